@@ -1,0 +1,117 @@
+//! Who may do what.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use axum::extract::{Request, State};
+use axum::http::uri::Authority;
+use axum::http::{StatusCode, header};
+use axum::middleware::Next;
+use axum::response::Response;
+use tokio::sync::Semaphore;
+
+use super::{Answer, Problem};
+use crate::limits;
+use crate::service::Service;
+use crate::service::keys::Access;
+
+/// Who can reach the router.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Exposure {
+    /// Only this process, which could read the database anyway.
+    InProcess,
+    Loopback,
+    Network,
+}
+
+pub struct Guard {
+    service: Arc<Service>,
+    exposure: Exposure,
+    room: Semaphore,
+}
+
+impl Guard {
+    pub fn new(service: Arc<Service>, exposure: Exposure) -> Self {
+        Self { service, exposure, room: Semaphore::new(limits::REQUESTS_IN_FLIGHT) }
+    }
+
+    async fn check(&self, request: &axum::http::request::Parts) -> Answer<()> {
+        let authorization =
+            request.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+        let bearer = authorization.and_then(|value| value.split_once(' '));
+        let key = bearer
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+            .map(|(_, key)| key.trim());
+        match self.service.access(key).await? {
+            Access::Full => Ok(()),
+            Access::ReadOnly if request.method.is_safe() => Ok(()),
+            Access::ReadOnly => Err(Problem::new(StatusCode::FORBIDDEN, "this key is read-only")),
+            Access::NoKeys if self.exposure == Exposure::Loopback => check_local(request),
+            Access::NoKeys | Access::Denied => {
+                let detail = "send a valid API key as `Authorization: Bearer KEY`; `copycast keys create` makes one";
+                Err(Problem::new(StatusCode::UNAUTHORIZED, detail))
+            }
+        }
+    }
+}
+
+/// Without keys, this is all that keeps a web page elsewhere from driving the service: directly,
+/// which shows in `Origin`, or by rebinding its own name to loopback, which shows in `Host`.
+fn check_local(request: &axum::http::request::Parts) -> Answer<()> {
+    let header = |name| request.headers.get(name).map(|value| value.to_str().unwrap_or_default());
+    let host =
+        header(header::HOST).or(request.uri.authority().map(Authority::as_str)).unwrap_or_default();
+    let is_local = host.parse::<Authority>().is_ok_and(|authority| {
+        let name = authority.host().trim_matches(['[', ']']);
+        name.eq_ignore_ascii_case("localhost")
+            || name.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
+    });
+    let foreign = if !is_local {
+        "Host"
+    } else if header(header::ORIGIN)
+        .is_some_and(|origin| origin.strip_prefix("http://") != Some(host))
+    {
+        "Origin"
+    } else {
+        return Ok(());
+    };
+    let detail = format!(
+        "without API keys, a foreign {foreign} is refused; use localhost, or make a key with \
+         `copycast keys create`"
+    );
+    Err(Problem::new(StatusCode::FORBIDDEN, detail))
+}
+
+pub async fn admit(
+    State(guard): State<Arc<Guard>>,
+    request: Request,
+    next: Next,
+) -> Answer<Response> {
+    let overloaded = |_| {
+        Problem::new(
+            StatusCode::TOO_MANY_REQUESTS,
+            format!("over the limit of {} requests in flight", limits::REQUESTS_IN_FLIGHT),
+        )
+    };
+    let _room = guard.room.try_acquire().map_err(overloaded)?;
+    let (parts, body) = request.into_parts();
+    if guard.exposure != Exposure::InProcess {
+        guard.check(&parts).await?;
+    }
+    Ok(next.run(Request::from_parts(parts, body)).await)
+}
+
+/// Pages hold no data and must load before signing in, so they need no key.
+pub async fn admit_to_page(
+    State(guard): State<Arc<Guard>>,
+    request: Request,
+    next: Next,
+) -> Answer<Response> {
+    let (parts, body) = request.into_parts();
+    if let Err(foreign) = check_local(&parts)
+        && guard.service.access(None).await? == Access::NoKeys
+    {
+        return Err(foreign);
+    }
+    Ok(next.run(Request::from_parts(parts, body)).await)
+}

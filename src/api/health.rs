@@ -1,0 +1,66 @@
+//! Liveness, readiness and Prometheus metrics.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use axum::Json;
+use axum::extract::State;
+use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::{Answer, App, Routes};
+use crate::store::spec::Status;
+
+static RECORDER: LazyLock<Option<PrometheusHandle>> = LazyLock::new(|| {
+    let buckets = [0.001, 0.005, 0.02, 0.05, 0.15, 0.5, 2.0, 10.0, 30.0];
+    let handle = PrometheusBuilder::new().set_buckets(&buckets).ok()?.install_recorder().ok()?;
+    // Samples pile up until they are folded into buckets, whether or not anyone scrapes.
+    let upkeep = handle.clone();
+    std::thread::spawn(move || {
+        loop {
+            std::thread::sleep(Duration::from_secs(5));
+            upkeep.run_upkeep();
+        }
+    });
+    Some(handle)
+});
+
+pub fn open_routes() -> Routes {
+    Routes::new().routes(routes!(healthz)).routes(routes!(readyz))
+}
+
+pub fn guarded_routes() -> Routes {
+    LazyLock::force(&RECORDER);
+    Routes::new().routes(routes!(prometheus))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Health {
+    status: &'static str,
+}
+
+/// The process is alive.
+#[utoipa::path(get, path = "/healthz", tag = "service", responses((status = OK, description = "Alive", body = Health)))]
+async fn healthz() -> Json<Health> {
+    Json(Health { status: "ok" })
+}
+
+/// The database answers.
+#[utoipa::path(get, path = "/readyz", tag = "service", responses((status = OK, description = "Ready", body = Health)))]
+async fn readyz(State(service): App) -> Answer<Json<Health>> {
+    service.check_ready().await?;
+    Ok(healthz().await)
+}
+
+/// This process's metrics, for Prometheus.
+#[utoipa::path(get, path = "/metrics", tag = "service", responses((status = OK, description = "The text format", body = String)))]
+async fn prometheus(State(service): App) -> Answer<String> {
+    let counts = service.count_unfinished_jobs().await?;
+    for status in [Status::Queued, Status::Running, Status::Paused] {
+        let jobs = counts.iter().find(|count| count.0 == status).map_or(0, |count| count.1);
+        metrics::gauge!("copycast_jobs", "status" => status.to_string()).set(jobs as f64);
+    }
+    Ok(RECORDER.as_ref().map(PrometheusHandle::render).unwrap_or_default())
+}

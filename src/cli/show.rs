@@ -1,0 +1,205 @@
+//! The API's answers as text for people.
+
+use comfy_table::{ContentArrangement, Table};
+use serde_json::Value;
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+pub fn items(value: &Value) -> impl DoubleEndedIterator<Item = &Value> + Clone {
+    value.as_array().into_iter().flatten()
+}
+
+/// A user's text must not reach the terminal as an escape sequence.
+pub fn plain(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+fn lines(lines: Vec<String>) -> String {
+    lines.iter().map(|line| plain(line)).collect::<Vec<_>>().join("\n")
+}
+
+pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
+    let mut table = Table::new();
+    table
+        .load_style(comfy_table::presets::NOTHING)
+        .set_content_arrangement(ContentArrangement::Dynamic);
+    table.set_header(header).add_rows(rows.map(|row| row.map(|cell| plain(&cell))));
+    table.trim_fmt()
+}
+
+fn number(value: &Value, format: impl Fn(f64) -> String) -> String {
+    value.as_f64().map_or("-".to_owned(), format)
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
+
+fn decimal(value: f64) -> String {
+    format!("{value:.3}")
+}
+
+pub fn usd(value: &Value) -> String {
+    number(
+        value,
+        |usd| if usd > 0.0 && usd < 0.1 { format!("${usd:.4}") } else { format!("${usd:.2}") },
+    )
+}
+
+fn interval(estimate: &Value, format: fn(f64) -> String) -> String {
+    let [mean, low, high] =
+        [&estimate["mean"], &estimate["ci95"][0], &estimate["ci95"][1]].map(|v| number(v, format));
+    if estimate["mean"].is_null() { mean } else { format!("{mean} ({low} to {high})") }
+}
+
+fn warnings(document: &Value) -> impl Iterator<Item = String> {
+    items(&document["warnings"]).map(|warning| format!("Note: {}", text(warning)))
+}
+
+pub fn ranking(ranking: &Value) -> String {
+    let variants = || items(&ranking["variants"]);
+    let rows = variants().map(|variant| {
+        let lift = interval(&variant["lift"], |lift| format!("{:+.0}%", 100.0 * lift));
+        [
+            variant["rank"].to_string(),
+            number(&variant["win_probability"], |p| format!("{:.0}%", 100.0 * p)),
+            if variant["index"] == 0 { "-".to_owned() } else { lift },
+            number(&variant["score"], decimal),
+            text(&variant["text"]).to_owned(),
+        ]
+    });
+    let mut notes = Vec::new();
+    for variant in variants().filter(|variant| variant["words"].is_array()) {
+        let effect = |word: &Value| word["effect"].as_f64().unwrap_or(0.0);
+        let mut words: Vec<_> = items(&variant["words"]).collect();
+        words.sort_by(|a, b| effect(b).abs().total_cmp(&effect(a).abs()));
+        let words: Vec<_> = words
+            .iter()
+            .take(5)
+            .map(|w| format!("{} {:+.2}", text(&w["word"]), effect(w)))
+            .collect();
+        notes.push(format!("Words in rank {}: {}", variant["rank"], words.join(", ")));
+    }
+    let test = &ranking["live_test"];
+    match text(&ranking["verdict"]) {
+        "clear" => notes.push("There is a clear favourite.".to_owned()),
+        "too_close" if test.is_object() => {
+            let worth = variants()
+                .filter(|variant| items(&test["variants"]).any(|index| *index == variant["index"]));
+            let ranks: Vec<_> = worth.map(|variant| variant["rank"].to_string()).collect();
+            let each = &test["impressions_per_variant"];
+            notes.push(format!(
+                "Too close to call. Test ranks {} live, with about {each} impressions each.",
+                ranks.join(", ")
+            ));
+        }
+        _ => {}
+    }
+    notes.extend(warnings(ranking));
+    let table = table(["Rank", "Wins", "Lift over the first (95%)", "Score", "Text"], rows);
+    format!("{table}\n\n{}", lines(notes)).trim_end().to_owned()
+}
+
+pub fn audit(dataset: &Value) -> String {
+    let audit = &dataset["audit"];
+    let mut said = vec![format!(
+        "{}: {} tests, {} variants.",
+        text(&dataset["name"]),
+        audit["packages"],
+        audit["variants"]
+    )];
+    let columns = &audit["columns"];
+    if columns.is_object() {
+        let response = if columns["clicks"].is_string() { "clicks" } else { "rate" };
+        let used = ["package", "text", "impressions", response]
+            .map(|role| format!("{role} {}", columns[role]));
+        said.push(format!("Columns: {}.", used.join(", ").replace(['[', ']'], "")));
+    }
+    for (heading, counts) in
+        [("Skipped rows", &audit["skipped_rows"]), ("Not evaluated", &audit["dropped"])]
+    {
+        let counts = counts.as_object().into_iter().flatten().filter(|(_, count)| **count != 0);
+        let counts: Vec<_> =
+            counts.map(|(why, count)| format!("{count} {}", why.replace('_', " "))).collect();
+        if !counts.is_empty() {
+            said.push(format!("{heading}: {}.", counts.join(", ")));
+        }
+    }
+    said.push(format!(
+        "{} tests have two variants with {} impressions or more; {} have a reliable winner, and {} a strict one.",
+        audit["eligible_packages"], audit["min_impressions"], audit["reliable"], audit["strict"]
+    ));
+    said.extend(items(&audit["lower_min_impressions"]).map(|lower| {
+        format!(
+            "With --min-impressions {}: {} tests, {} reliable.",
+            lower["min_impressions"], lower["eligible_packages"], lower["reliable"]
+        )
+    }));
+    lines(said)
+}
+
+pub fn estimate(estimate: &Value) -> String {
+    let mut said = vec![match (estimate["calls"].as_u64(), estimate["cost_usd"].is_null()) {
+        (Some(0), _) => format!(
+            "Scoring {} tests takes no model call, and costs nothing.",
+            estimate["packages"]
+        ),
+        (_, true) => format!(
+            "Scoring {} tests takes {} model calls.",
+            estimate["packages"], estimate["calls"]
+        ),
+        (_, false) => format!(
+            "Scoring {} tests takes {} model calls, and costs about {}. The cap is {}.",
+            estimate["packages"],
+            estimate["calls"],
+            usd(&estimate["cost_usd"]),
+            usd(&estimate["max_cost_usd"])
+        ),
+    }];
+    if estimate["within_caps"] == false {
+        said.push(
+            "That is over a cap, where the job will pause; see --max-cost-usd and --max-calls."
+                .to_owned(),
+        );
+    }
+    said.extend(warnings(estimate));
+    lines(said)
+}
+
+fn validity_table<'a>(rows: impl Iterator<Item = (String, &'a Value)>) -> String {
+    let rows = rows.map(|(name, row)| {
+        let (top1, tau) = (&row["top1"], &row["kendall_tau_b"]);
+        [
+            name,
+            top1["n"].to_string(),
+            interval(top1, percent),
+            interval(tau, decimal),
+            text(&row["verdict"]).replace('_', " "),
+        ]
+    });
+    table(["Predictor", "Tests", "Picks the winner (95%)", "Kendall τ-b (95%)", "Verdict"], rows)
+}
+
+pub fn metrics(metrics: &Value, job: &Value) -> String {
+    let predictors = items(&metrics["predictors"]).map(|row| (text(&row["name"]).to_owned(), row));
+    let gaps = items(&metrics["gaps"])
+        .map(|row| (format!("{} minus {}", text(&row["a"]), text(&row["b"])), row));
+    let mut said = vec![format!(
+        "A random pick finds the winner {} of the time.",
+        number(&metrics["random_top1"], percent)
+    )];
+    if job["calls"] != 0 {
+        said.push(format!("The job made {} calls, for {}.", job["calls"], usd(&job["cost_usd"])));
+    }
+    said.extend(warnings(job));
+    format!("{}\n\n{}", validity_table(predictors.chain(gaps)), lines(said))
+}
+
+pub fn assessment(validity: &Value) -> String {
+    let rows = [("this ranker", "ranker"), ("built-in ranker", "built_in")]
+        .map(|(name, key)| (name.to_owned(), &validity[key]));
+    let table = validity_table(rows.into_iter().filter(|(_, row)| row.is_object()));
+    format!("{table}\n\n{}", text(&validity["summary"]))
+}

@@ -1,0 +1,125 @@
+//! `train`.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::{Value, json};
+
+use super::client::{Client, Remote};
+use super::show::{self, items, text};
+use super::upload::Reading;
+use super::{Common, open};
+use crate::corpus::DEFAULT_MIN_IMPRESSIONS;
+use crate::import::{self, Examples};
+use crate::invalid::Invalid;
+use crate::{blocking, limits, ranker};
+
+#[derive(Args)]
+pub struct Train {
+    /// Test results: CSV, TSV, xlsx, JSON or JSON Lines, gzipped or not
+    #[arg(required_unless_present = "corpus", value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The name of the stored ranker [default: that of the file]
+    #[arg(long)]
+    name: Option<String>,
+    /// Write the ranker to a file and store nothing. It then learns from these files alone, without
+    /// leaning on the built-in ranker
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["server", "name", "corpus"])]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    remote: Remote,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Train {
+    pub async fn run(self, common: &Common) -> anyhow::Result<()> {
+        let (ranker, usage) = match &self.out {
+            Some(out) => {
+                (self.write(out, common).await?, format!("--ranker-file {}", out.display()))
+            }
+            None => {
+                let ranker = self.store(common).await?;
+                let usage = format!("--predictor ranker:{}", text(&ranker["id"]));
+                (ranker, usage)
+            }
+        };
+        common.print(&ranker, || {
+            format!(
+                "{}\n\nRank with it:\n  copycast rank {usage} TEXT TEXT",
+                show::assessment(&ranker["validity"])
+            )
+        })
+    }
+
+    async fn store(&self, common: &Common) -> anyhow::Result<Value> {
+        let client = Client::connect(&self.remote, common).await?;
+        let dataset = self.reading.upload(&client, &self.files).await?;
+        common.tell(&show::audit(&dataset));
+        let rankers = client.get("/v1/rankers?limit=1000").await?;
+        let unfinished = items(&rankers["data"]).find(|ranker| {
+            ranker["dataset_id"] == dataset["id"]
+                && ranker["name"] == self.name.as_deref().unwrap_or(text(&dataset["name"]))
+                && ranker["job_id"].is_string()
+                && !matches!(text(&ranker["status"]), "succeeded" | "failed")
+        });
+        let ranker = match unfinished {
+            Some(ranker) => {
+                client
+                    .post(&format!("/v1/jobs/{}/resume", text(&ranker["job_id"])), &json!({}))
+                    .await?;
+                ranker.clone()
+            }
+            None => {
+                client
+                    .post("/v1/rankers", &json!({"dataset_id": dataset["id"], "name": self.name}))
+                    .await?
+            }
+        };
+        client.finish(text(&ranker["job_id"])).await?;
+        client.get(&format!("/v1/rankers/{}", text(&ranker["id"]))).await
+    }
+
+    async fn write(&self, out: &Path, common: &Common) -> anyhow::Result<Value> {
+        let mut examples = Examples::default();
+        for path in &self.files {
+            let mut bytes = Vec::new();
+            if open::file(path)?.take(limits::UPLOAD_BYTES + 1).read_to_end(&mut bytes)? as u64
+                > limits::UPLOAD_BYTES
+            {
+                let message = format!("is over the limit of {} MiB", limits::UPLOAD_BYTES >> 20);
+                return Err(Invalid::new(path.display().to_string(), message).into());
+            }
+            let read = import::examples(bytes, &self.reading.choices())
+                .with_context(|| path.display().to_string())?;
+            examples.packages.extend(read.packages);
+            examples.pairs.extend(read.pairs);
+        }
+        ranker::check_trainable(&examples)
+            .map_err(|error| Invalid::new("FILE", error.to_string()))?;
+        // Made now, so that a folder which cannot be written is found before the work is done.
+        let folder =
+            out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        tempfile::tempfile_in(folder)
+            .with_context(|| format!("{} cannot be written", out.display()))?;
+
+        let scorer = common.engine()?.scorer().await?;
+        let min_impressions =
+            self.reading.min_impressions.unwrap_or(DEFAULT_MIN_IMPRESSIONS).max(1);
+        let bar = ProgressBar::new(1_000)
+            .with_style(ProgressStyle::with_template("{wide_bar} {percent}% {eta}")?);
+        let (ranker, validity) = blocking(move || {
+            let proceed = |share: f64| {
+                bar.set_position((share * 1_000.0) as u64);
+                true
+            };
+            ranker::train(&examples, min_impressions, None, &scorer, &proceed)
+        })
+        .await?;
+        std::fs::write(out, ranker.to_bytes())?;
+        Ok(json!({"file": out, "hash": ranker.hash(), "validity": validity}))
+    }
+}

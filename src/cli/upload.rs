@@ -1,0 +1,92 @@
+//! The options that `study` and `train` share, and the upload that follows from them.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use reqwest::Method;
+use reqwest::multipart::{Form, Part};
+use serde::Serialize;
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use super::client::Client;
+use super::open;
+use crate::api::Problem;
+use crate::import::{Choices, RateUnit};
+
+#[derive(Args, Serialize)]
+#[command(next_help_heading = "Reading the file")]
+pub struct Reading {
+    /// The column that names the test
+    #[arg(long, value_name = "NAME")]
+    package_column: Option<String>,
+    /// The column with the headline
+    #[arg(long, value_name = "NAME")]
+    text_column: Option<String>,
+    #[arg(long, value_name = "NAME")]
+    impressions_column: Option<String>,
+    #[arg(long, value_name = "NAME")]
+    clicks_column: Option<String>,
+    /// A click rate, in place of clicks
+    #[arg(long, value_name = "NAME")]
+    rate_column: Option<String>,
+    /// What a rate without a percent sign means
+    #[arg(long, value_enum)]
+    rate_unit: Option<RateUnit>,
+    /// The sheet of a workbook
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// Smaller variants are not evaluated [default: 3000]
+    #[arg(long, value_name = "N")]
+    pub min_impressions: Option<u64>,
+    /// A public corpus. Upworthy's are downloaded; the others are read from your files
+    #[arg(long, value_parser = ["upworthy-exploratory", "upworthy-holdout", "upworthy-confirmatory", "mind", "reddit"])]
+    pub corpus: Option<String>,
+}
+
+impl Reading {
+    pub fn choices(&self) -> Choices {
+        Choices {
+            package_column: self.package_column.clone(),
+            text_column: self.text_column.clone(),
+            impressions_column: self.impressions_column.clone(),
+            clicks_column: self.clicks_column.clone(),
+            rate_column: self.rate_column.clone(),
+            rate_unit: self.rate_unit,
+            sheet: self.sheet.clone(),
+        }
+    }
+
+    /// The same files and options give the same dataset as last time, which is what lets a command
+    /// continue where it stopped.
+    pub async fn upload(&self, client: &Client, files: &[PathBuf]) -> anyhow::Result<Value> {
+        let mut hash = Sha256::new_with_prefix(serde_json::to_vec(self)?);
+        for path in files {
+            hash.update(crate::download::sha256(open::file(path)?)?);
+        }
+        let hash = hex::encode(hash.finalize());
+        let mut generation = 0;
+        loop {
+            let mut form = Form::new();
+            for path in files {
+                form = form.part("file", Part::file(path).await?);
+            }
+            let request = client.request(Method::POST, "/v1/datasets").query(self);
+            let request = request.header("idempotency-key", format!("{hash}-{generation}"));
+            match client
+                .json(if files.is_empty() { request } else { request.multipart(form) })
+                .await
+            {
+                // That dataset has been deleted since.
+                Err(error)
+                    if error
+                        .downcast_ref::<Problem>()
+                        .is_some_and(|p| &*p.detail == "there is no such dataset") =>
+                {
+                    generation += 1
+                }
+                dataset => return dataset,
+            }
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! From a request to a frozen job with its tasks.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::SeedableRng;
+use uuid::Uuid;
+
+use crate::corpus::{Package, content_hash};
+use crate::invalid::{Invalid, excerpt};
+use crate::limits;
+use crate::predict::{Method, Predictor};
+use crate::providers::Nanos;
+use crate::ranker::Ranker;
+use crate::store::jobs::{Caps, NewJob, NewTask};
+use crate::store::spec::{JobKind, JobSpec, Source};
+use crate::validity::audit::Funnel;
+use crate::validity::bootstrap::DEFAULT_RESAMPLES;
+use crate::validity::screen::{Evidence, Screen};
+use crate::validity::study::Rules;
+use crate::validity::summary::DEFAULT_THRESHOLD;
+
+pub const DEFAULT_SEED: u64 = 42;
+const DEFAULT_MAX_COST: Nanos = 5_000_000_000;
+/// Bounds a job whose cost cannot be known.
+const DEFAULT_MAX_CALLS: i64 = 100_000;
+/// Packages in a task that needs no model: about two seconds of encoding, or one quick write.
+const PACKAGES_TO_ENCODE: usize = 32;
+const PACKAGES_TO_COPY: usize = 512;
+
+pub const DEFAULT_RULES: Rules =
+    Rules { screen: Screen::Reliable, threshold: DEFAULT_THRESHOLD, resamples: DEFAULT_RESAMPLES };
+
+/// A predictor, with its ranker if it is one.
+pub type Chosen = (Predictor, Option<Arc<Ranker>>);
+
+pub struct Design {
+    pub predictors: Vec<Chosen>,
+    pub rules: Rules,
+    pub seed: u64,
+    pub sample: Option<usize>,
+    pub reuse: bool,
+    pub caps: Caps,
+}
+
+pub fn evaluation(design: Design, source: Source, dataset: &[Package]) -> Result<NewJob, Invalid> {
+    let eligible = |(index, package): (usize, &Package)| {
+        Some((index, package.eligible(source.min_impressions)?))
+    };
+    let mut order: Vec<_> = dataset.iter().enumerate().filter_map(eligible).collect();
+    order.shuffle(&mut ChaCha8Rng::seed_from_u64(design.seed));
+    let (mut order, rest): (Vec<_>, Vec<_>) = order
+        .into_iter()
+        .partition(|(_, p)| Evidence::of(&p.outcomes()).passes(design.rules.screen));
+    let planned = order.len().min(design.sample.unwrap_or(usize::MAX));
+    if planned == 0 {
+        return Err(nothing_to_score(dataset, source.min_impressions));
+    }
+    order.extend(rest);
+    let (origins, packages): (Vec<usize>, Vec<Package>) = order.into_iter().unzip();
+
+    // Stories are traced through the whole dataset, since small tests link large ones.
+    let mut heads = HashMap::new();
+    for (index, (predictor, ranker)) in design.predictors.iter().enumerate() {
+        check_column(predictor, dataset).map_err(|e| e.within(&format!("predictors[{index}]")))?;
+        if let Some(ranker) = ranker {
+            let unseen = ranker.unseen_heads(dataset);
+            heads.insert(index, origins.iter().map(|&origin| unseen[origin].bits()).collect());
+        }
+    }
+    freeze(JobKind::Evaluation, design, Some(source), packages, planned, &heads)
+}
+
+/// A job that has a model score the texts of one ranking.
+pub fn ranking(
+    predictor: Predictor,
+    package: Package,
+    reuse: bool,
+    caps: Caps,
+) -> Result<NewJob, Invalid> {
+    let predictors = vec![(predictor, None)];
+    let design =
+        Design { predictors, rules: DEFAULT_RULES, seed: DEFAULT_SEED, sample: None, reuse, caps };
+    freeze(JobKind::Ranking, design, None, vec![package], 1, &HashMap::new())
+}
+
+/// A job of one task. Its progress counts variants.
+pub fn training(source: Source, packages: Vec<Package>) -> Result<NewJob, Invalid> {
+    let caps = Caps { cost: Some(0), calls: None };
+    let design = Design {
+        predictors: Vec::new(),
+        rules: DEFAULT_RULES,
+        seed: DEFAULT_SEED,
+        sample: None,
+        reuse: false,
+        caps,
+    };
+    let count = packages.len();
+    let mut job =
+        freeze(JobKind::Training, design, Some(source), packages, count, &HashMap::new())?;
+    job.total = job.packages.iter().map(|package| package.variants.len() as u64).sum();
+    job.tasks.push(NewTask {
+        asks_model: false,
+        predictor: 0,
+        packages: 0..count,
+        variant: 0,
+        heads: None,
+    });
+    Ok(job)
+}
+
+fn freeze(
+    kind: JobKind,
+    design: Design,
+    dataset: Option<Source>,
+    packages: Vec<Package>,
+    planned: usize,
+    heads: &HashMap<usize, Vec<i64>>,
+) -> Result<NewJob, Invalid> {
+    let predictors: Vec<Predictor> = design.predictors.into_iter().map(|chosen| chosen.0).collect();
+    let scored = &packages[..planned];
+    let observations = |package: &Package| -> u64 {
+        predictors.iter().map(|predictor| predictor.observations(package.variants.len())).sum()
+    };
+    let total = scored.iter().map(observations).sum();
+    if total > limits::OBSERVATIONS_PER_JOB {
+        let limit = limits::OBSERVATIONS_PER_JOB;
+        let message = format!(
+            "would make {total} observations, over the limit of {limit} for a job; use fewer \
+             draws or a sample"
+        );
+        return Err(Invalid::new("predictors", message));
+    }
+    let unpriced = predictors.iter().filter_map(Predictor::asking).any(|a| a.model.price.is_none());
+    Ok(NewJob {
+        id: Uuid::now_v7(),
+        kind,
+        caps: Caps {
+            cost: design.caps.cost.or(Some(DEFAULT_MAX_COST)),
+            calls: design.caps.calls.or(unpriced.then_some(DEFAULT_MAX_CALLS)),
+        },
+        total,
+        tasks: tasks(&predictors, scored, heads),
+        spec: JobSpec {
+            dataset,
+            predictors,
+            rules: design.rules,
+            seed: design.seed,
+            planned_packages: planned,
+            packages_hash: content_hash(&packages),
+            reuse: design.reuse,
+            copycast: env!("CARGO_PKG_VERSION").to_owned(),
+        },
+        packages,
+    })
+}
+
+/// Package by package, so that a job which stops early has whole packages to show.
+fn tasks(
+    predictors: &[Predictor],
+    scored: &[Package],
+    heads: &HashMap<usize, Vec<i64>>,
+) -> Vec<NewTask> {
+    let mut tasks = Vec::new();
+    for (first, package) in scored.iter().enumerate() {
+        for (index, predictor) in predictors.iter().enumerate() {
+            if let Some(asking) = predictor.asking() {
+                tasks.extend(asking.groups(package.variants.len()).map(|group| NewTask {
+                    asks_model: true,
+                    predictor: index,
+                    packages: first..first + 1,
+                    variant: group.start,
+                    heads: None,
+                }));
+                continue;
+            }
+            let heads = heads.get(&index);
+            let size = if heads.is_some() { PACKAGES_TO_ENCODE } else { PACKAGES_TO_COPY };
+            if first % size == 0 {
+                let packages = first..scored.len().min(first + size);
+                let heads = heads.map(|heads| heads[packages.clone()].to_vec());
+                tasks.push(NewTask {
+                    asks_model: false,
+                    predictor: index,
+                    packages,
+                    variant: 0,
+                    heads,
+                });
+            }
+        }
+    }
+    tasks
+}
+
+fn check_column(predictor: &Predictor, dataset: &[Package]) -> Result<(), Invalid> {
+    let Method::Column { column } = &predictor.method else { return Ok(()) };
+    let columns = || dataset.iter().flat_map(|p| &p.variants).flat_map(|v| v.columns.keys());
+    if columns().any(|name| name == column) {
+        return Ok(());
+    }
+    let known: std::collections::BTreeSet<_> = columns().collect();
+    let message = format!(
+        "the dataset has no column {} in which every cell is a number or blank; it has {known:?}",
+        excerpt(column)
+    );
+    Err(Invalid::new("column", message))
+}
+
+fn nothing_to_score(dataset: &[Package], min_impressions: u64) -> Invalid {
+    match Funnel::of(dataset, min_impressions).eligible_packages {
+        0 => Invalid::new(
+            "dataset_id",
+            format!(
+                "no package has two variants with {min_impressions} impressions or more; add \
+                 outcomes, or upload it with a lower min_impressions"
+            ),
+        ),
+        eligible => Invalid::new(
+            "screen",
+            format!("none of the {eligible} eligible packages passes it; use the screen \"all\""),
+        ),
+    }
+}

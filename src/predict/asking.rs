@@ -1,0 +1,279 @@
+//! How a predictor asks a model: its settings, and the draws that they lead to.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::panel::Panel;
+use super::spec::{Framing, ModelSpec, Wording};
+use super::{answer, prompt};
+use crate::invalid::{self, Invalid, in_range};
+use crate::limits;
+use crate::providers::{Flaw, Model, Nanos, Usage};
+
+/// A draw is asked this often at most before it counts as failed.
+pub const ATTEMPTS: i16 = 3;
+/// Leaves room under the largest portable seed for every draw and attempt.
+const LARGEST_SEED: i64 = 2_000_000_000;
+/// Covers a chat template, and the schema and instructions that a vendor adds.
+const FRAMING_TOKENS: u32 = 400;
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Asking {
+    pub model: Model,
+    pub draws: usize,
+    pub temperature: f64,
+    pub seed: i32,
+    /// The framing, the wording, `listwise` or `custom`.
+    pub prompt: String,
+    pub template: String,
+    pub audience: String,
+    pub panel: Option<Panel>,
+    /// Each call shows a whole package.
+    pub listwise: bool,
+}
+
+/// One prompt, shared by the draws that send it.
+pub struct Script {
+    pub text: String,
+    /// The variants that a reply scores.
+    pub variants: Range<usize>,
+    digest: Sha256,
+}
+
+/// One planned call.
+#[derive(Clone)]
+pub struct Draw {
+    pub script: Arc<Script>,
+    pub persona: i16,
+    pub draw: i16,
+    /// How many draws this persona gives here, which is the step between a draw's seeds.
+    pub of: i16,
+}
+
+impl Asking {
+    pub fn panel(spec: &ModelSpec, model: Model, panel: Panel) -> Result<Self, Invalid> {
+        only_for("baseline", "wording", spec.wording.is_some())?;
+        let prompt = match spec.framing {
+            None | Some(Framing::FirstPerson) => ("first_person", prompt::FIRST_PERSON),
+            Some(Framing::ThirdPerson) => ("third_person", prompt::THIRD_PERSON),
+        };
+        Self { panel: Some(panel), ..Self::new(spec, model, 3, prompt)? }.checked()
+    }
+
+    pub fn baseline(spec: &ModelSpec, model: Model) -> Result<Self, Invalid> {
+        without_panel(spec)?;
+        let prompt = match spec.wording {
+            None | Some(Wording::Reader) => ("reader", prompt::READER),
+            Some(Wording::Audience) => ("audience", prompt::APPEAL),
+        };
+        Self::new(spec, model, 30, prompt)?.checked()
+    }
+
+    pub fn listwise(spec: &ModelSpec, model: Model) -> Result<Self, Invalid> {
+        without_panel(spec)?;
+        only_for("baseline", "wording", spec.wording.is_some())?;
+        Self { listwise: true, ..Self::new(spec, model, 6, ("listwise", prompt::LISTWISE))? }
+            .checked()
+    }
+
+    fn new(
+        spec: &ModelSpec,
+        model: Model,
+        draws: usize,
+        built_in: (&str, &str),
+    ) -> Result<Self, Invalid> {
+        let (prompt, template) = match &spec.template {
+            None => built_in,
+            Some(_) if spec.framing.is_some() || spec.wording.is_some() => {
+                return Err(Invalid::new(
+                    "template",
+                    "replaces framing and wording; send only one",
+                ));
+            }
+            Some(own) => ("custom", invalid::text("template", own, limits::TEMPLATE_CHARS)?),
+        };
+        let audience = spec.audience.as_deref().unwrap_or(prompt::AUDIENCE);
+        Ok(Self {
+            model,
+            draws: in_range("draws", spec.draws.unwrap_or(draws), 1..=limits::DRAWS)?,
+            temperature: in_range("temperature", spec.temperature.unwrap_or(0.8), 0.0..=2.0)?,
+            seed: in_range("seed", spec.seed.unwrap_or(42), 0..=LARGEST_SEED)? as i32,
+            prompt: prompt.to_owned(),
+            template: template.to_owned(),
+            audience: invalid::text("audience", audience, limits::TEXT_CHARS)?.to_owned(),
+            panel: None,
+            listwise: false,
+        })
+    }
+
+    /// Tries the template now, so that a mistake in it costs nothing.
+    fn checked(self) -> Result<Self, Invalid> {
+        let refuse = |message: &str| Err(Invalid::new("template", message));
+        let (texts, answer) = if self.listwise {
+            ("headlines", "click_intents")
+        } else {
+            ("headline", "click_intent")
+        };
+        let names = self.template.split("{{").skip(1).filter_map(|part| part.split_once("}}"));
+        let names: Vec<_> = names.map(|(name, _)| name.trim()).collect();
+        let shown: Vec<_> = names.iter().filter(|name| name.starts_with("headline")).collect();
+        if names.len() > 60 {
+            return refuse("has more than the limit of 60 placeholders");
+        } else if shown != [&texts] {
+            return refuse(&format!("must hold {{{{{texts}}}}}, once, to show what is judged"));
+        } else if !self.template.contains(answer) {
+            return refuse(&format!("must ask for JSON with the key {answer}"));
+        }
+        let prompts = (0..self.voices()).map(|persona| self.render(persona, &["a"]));
+        if prompts.collect::<Result<HashSet<_>, _>>()?.len() < self.voices() {
+            return refuse("gives two personas the same prompt; use an attribute that differs");
+        }
+        Ok(self)
+    }
+
+    fn render(&self, persona: usize, texts: &[&str]) -> Result<String, Invalid> {
+        let persona = self.panel.as_ref().map(|panel| &panel.personas[persona]);
+        prompt::render(&self.template, &self.audience, persona, texts)
+    }
+
+    pub fn voices(&self) -> usize {
+        self.panel.as_ref().map_or(1, |panel| panel.personas.len())
+    }
+
+    pub fn draws_for(&self, variants: usize) -> usize {
+        if self.listwise { self.draws.next_multiple_of(variants) } else { self.draws }
+    }
+
+    /// The variants of a package, in the groups that one call scores.
+    pub fn groups(&self, variants: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+        let size = if self.listwise { variants } else { 1 };
+        (0..variants).step_by(size).map(move |first| first..first + size)
+    }
+
+    /// The group that starts with this variant.
+    pub fn group_from(&self, variant: usize, variants: usize) -> Range<usize> {
+        variant..if self.listwise { variants } else { variant + 1 }
+    }
+
+    /// Every call for one group of a package's texts.
+    pub fn draws(&self, texts: &[&str], group: Range<usize>) -> Result<Vec<Draw>, Invalid> {
+        let of = self.draws_for(texts.len());
+        let settings = self.settings(group.len());
+        let mut draws = Vec::with_capacity(self.voices() * of);
+        for persona in 0..self.voices() {
+            let script = |rotation: usize| {
+                let mut shown = texts[group.clone()].to_vec();
+                shown.rotate_left(rotation);
+                let text = self.render(persona, &shown)?;
+                let digest = settings.clone().chain_update(&text);
+                Ok(Arc::new(Script { text, variants: group.clone(), digest }))
+            };
+            let scripts: Vec<_> = (0..group.len()).map(script).collect::<Result<_, Invalid>>()?;
+            draws.extend((0..of).map(|draw| Draw {
+                script: Arc::clone(&scripts[draw % scripts.len()]),
+                persona: persona as i16,
+                draw: draw as i16,
+                of: of as i16,
+            }));
+        }
+        Ok(draws)
+    }
+
+    /// Everything that shapes an answer, apart from the prompt and the seed.
+    fn settings(&self, texts: usize) -> Sha256 {
+        let model = &self.model;
+        let settings = serde_json::json!([
+            model.endpoint,
+            model.name,
+            model.temperature.then_some(self.temperature),
+            model.seed,
+            model.schema,
+            self.max_output_tokens(texts),
+            model.extra,
+        ]);
+        Sha256::new_with_prefix(settings.to_string())
+    }
+
+    /// Shared by all draws of this model about these texts, so that one probe finds them all.
+    pub fn subject(&self, texts: &[&str]) -> i64 {
+        let digest = texts.iter().fold(self.settings(texts.len()), Sha256::chain_update).finalize();
+        digest[..8].iter().fold(0, |all, &byte| all << 8 | i64::from(byte))
+    }
+
+    /// Equal for two draws only if one's answer can stand for the other's.
+    pub fn request_key(&self, draw: &Draw) -> Uuid {
+        let digest =
+            draw.script.digest.clone().chain_update(self.seed(draw, 0).to_le_bytes()).finalize();
+        Uuid::from_bytes(std::array::from_fn(|index| digest[index]))
+    }
+
+    /// A new attempt needs a new seed, since the same one repeats the same answer.
+    pub fn seed(&self, draw: &Draw, attempt: i16) -> i32 {
+        self.seed + i32::from(draw.draw) + i32::from(attempt) * i32::from(draw.of)
+    }
+
+    pub fn max_output_tokens(&self, texts: usize) -> u32 {
+        self.model.max_output_tokens + if self.listwise { 8 * texts as u32 } else { 0 }
+    }
+
+    /// The most that a call can cost: no token is shorter than a byte, and the reply is capped.
+    pub fn worst_cost(&self, script: &Script) -> Nanos {
+        self.model.cost(Usage {
+            input_tokens: script.text.len() as u32 + FRAMING_TOKENS,
+            output_tokens: self.max_output_tokens(script.variants.len()),
+        })
+    }
+
+    /// A guess for the dry run: four bytes of English to a token, and no thinking.
+    pub fn likely_usage(&self, script: &Script) -> Usage {
+        Usage {
+            input_tokens: script.text.len().div_ceil(4) as u32
+                + if self.model.schema { 40 } else { 10 },
+            output_tokens: 7 + 5 * script.variants.len() as u32,
+        }
+    }
+
+    /// The scores in the reply to a draw about `texts` texts, in the order of the package rather
+    /// than the order shown.
+    pub fn read(&self, texts: usize, draw: usize, reply: &str) -> Result<Vec<f64>, Flaw> {
+        let mut scores = answer::read(reply, self.listwise.then_some(texts))?;
+        let rotation = draw % scores.len();
+        scores.rotate_right(rotation);
+        Ok(scores)
+    }
+
+    /// Whether both give scores of the same meaning. Only their seeds may differ.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let design = |asking: &Self| {
+            let prompts = (0..asking.voices()).map(|persona| asking.render(persona, &["a"]).ok());
+            (asking.settings(1).finalize(), asking.draws, prompts.collect::<Vec<_>>())
+        };
+        design(self) == design(other)
+    }
+
+    /// Settings that the model does not take.
+    pub fn unapplied(&self) -> Vec<&'static str> {
+        let Model { temperature, seed, schema, .. } = self.model;
+        let settings = [("temperature", temperature), ("seed", seed), ("schema", schema)];
+        settings.into_iter().filter(|(_, sent)| !sent).map(|(name, _)| name).collect()
+    }
+}
+
+fn only_for(kind: &str, field: &str, present: bool) -> Result<(), Invalid> {
+    if present {
+        Err(Invalid::new(field, format!("is only for a {kind}; remove it")))
+    } else {
+        Ok(())
+    }
+}
+
+fn without_panel(spec: &ModelSpec) -> Result<(), Invalid> {
+    only_for("panel", "panel", spec.panel.is_some())?;
+    only_for("panel", "framing", spec.framing.is_some())
+}

@@ -1,0 +1,74 @@
+//! Anthropic's Messages API. It takes no seed.
+
+use serde_json::{Value, json};
+
+use super::Model;
+use super::call::{
+    CallError, Dialect, Fault, Flaw, Question, Reply, Usage, Usual, items, text, tokens,
+};
+
+pub struct Anthropic;
+
+impl Dialect for Anthropic {
+    fn usual(&self) -> Usual {
+        Usual {
+            name: "anthropic",
+            base_url: "https://api.anthropic.com/v1",
+            key_env: "ANTHROPIC_API_KEY",
+            key_header: "x-api-key",
+            headers: &[("anthropic-version", "2023-06-01")],
+        }
+    }
+
+    fn path(&self, _model: &str) -> Vec<String> {
+        vec!["messages".to_owned()]
+    }
+
+    fn request(&self, model: &Model, question: &Question) -> Value {
+        let mut body = json!({
+            "model": model.name,
+            "messages": [{"role": "user", "content": question.prompt}],
+        });
+        body[&model.token_cap_name] = json!(question.max_output_tokens);
+        if model.temperature {
+            body["temperature"] = json!(question.temperature);
+        }
+        if model.schema {
+            body["output_config"] =
+                json!({"format": {"type": "json_schema", "schema": question.schema}});
+        }
+        body
+    }
+
+    fn reply(&self, body: &Value) -> Result<Reply, CallError> {
+        let flaw = match text(&body["stop_reason"]) {
+            "end_turn" => None,
+            "max_tokens" | "model_context_window_exceeded" => Some(Flaw::CutOff),
+            "refusal" => Some(Flaw::Refused),
+            _ => Some(Flaw::Malformed),
+        };
+        let spoken = items(&body["content"]).filter(|block| block["type"] == "text");
+        let count = |name: &str| tokens(&body["usage"][name]);
+        let cached = [count("cache_read_input_tokens"), count("cache_creation_input_tokens")];
+        let usage =
+            count("input_tokens").zip(count("output_tokens")).map(|(input, output_tokens)| Usage {
+                input_tokens: input + cached.into_iter().flatten().sum::<u32>(),
+                output_tokens,
+            });
+        Ok(Reply {
+            text: spoken.map(|block| text(&block["text"])).collect(),
+            flaw,
+            usage,
+            model_version: body["model"].as_str().map(str::to_owned),
+        })
+    }
+
+    fn error(&self, by_status: CallError, error: &Value) -> CallError {
+        // Low credit and one's own spend limit come as a plain 400, known only by their words.
+        let says = |words: &&str| text(&error["message"]).contains(words);
+        let spent = error["details"]["error_code"] == "enforced_spend_limit_reached"
+            || (by_status.fault == Fault::Rejected
+                && ["credit balance", "usage limit", "spend limit"].iter().any(says));
+        if spent { by_status.is(Fault::QuotaSpent) } else { by_status }
+    }
+}

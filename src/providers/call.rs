@@ -1,0 +1,143 @@
+//! What goes into a model call and what can come out, whatever the vendor.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::Model;
+
+#[derive(Clone, Copy)]
+pub struct Question<'a> {
+    pub prompt: &'a str,
+    pub schema: &'a Value,
+    pub temperature: f64,
+    pub seed: i32,
+    pub max_output_tokens: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Usage {
+    pub input_tokens: u32,
+    /// Thinking included.
+    pub output_tokens: u32,
+}
+
+/// Why an observation has no score.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(type_name = "text", rename_all = "snake_case")]
+pub enum Flaw {
+    Empty,
+    Refused,
+    CutOff,
+    /// Not the JSON that was asked for.
+    Malformed,
+    OutOfRange,
+    /// The API turned this one request down, or kept failing on it.
+    Rejected,
+    /// The `column` predictor found no value.
+    Missing,
+    /// Every head of the ranker was trained on this story.
+    SeenInTraining,
+    /// The text has more tokens than the encoder can read.
+    TooLong,
+}
+
+impl std::fmt::Display for Flaw {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A call that was answered, usefully or not.
+#[derive(Debug, Default)]
+pub struct Reply {
+    pub text: String,
+    pub flaw: Option<Flaw>,
+    /// None if the reply does not say.
+    pub usage: Option<Usage>,
+    pub model_version: Option<String>,
+}
+
+impl Reply {
+    /// An error status that concerns this request alone. Such a call is not billed.
+    pub fn turned_down(flaw: Flaw, message: String) -> Self {
+        Self { text: message, flaw: Some(flaw), usage: Some(Usage::default()), model_version: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    BadKey,
+    UnknownModel,
+    QuotaSpent,
+    RateLimited,
+    /// A server error or a failed connection: nothing was billed.
+    Unavailable,
+    /// The request went out and no whole reply came back, so it may have been billed.
+    Lost,
+    /// The API will not take this request, however often it is sent.
+    Rejected,
+}
+
+#[derive(Debug)]
+pub struct CallError {
+    pub fault: Fault,
+    pub message: String,
+    /// How long the vendor asks us to wait.
+    pub wait: Option<Duration>,
+}
+
+impl CallError {
+    /// Sorts an error by its status alone. A vendor's module corrects this from the body.
+    pub fn of_status(status: u16, message: &str) -> Self {
+        let fault = match status {
+            401 | 403 => Fault::BadKey,
+            402 => Fault::QuotaSpent,
+            300..=399 | 404 | 405 | 410 => Fault::UnknownModel,
+            429 => Fault::RateLimited,
+            408 | 409 | 499.. => Fault::Unavailable,
+            _ => Fault::Rejected,
+        };
+        Self { fault, message: format!("HTTP {status}: {message}"), wait: None }
+    }
+
+    pub fn is(self, fault: Fault) -> Self {
+        Self { fault, ..self }
+    }
+}
+
+/// What a vendor's own service uses.
+pub struct Usual {
+    pub name: &'static str,
+    pub base_url: &'static str,
+    pub key_env: &'static str,
+    pub key_header: &'static str,
+    pub headers: &'static [(&'static str, &'static str)],
+}
+
+/// One vendor's wire format.
+pub trait Dialect: Sync {
+    fn usual(&self) -> Usual;
+    /// The path segments below the base URL.
+    fn path(&self, model: &str) -> Vec<String>;
+    fn request(&self, model: &Model, question: &Question) -> Value;
+    fn reply(&self, body: &Value) -> Result<Reply, CallError>;
+    /// Corrects `by_status` where the error's body says more.
+    fn error(&self, by_status: CallError, error: &Value) -> CallError;
+}
+
+pub fn tokens(count: &Value) -> Option<u32> {
+    // The bound keeps a reply's summed counts within Postgres's integer.
+    count.as_u64().map(|count| count.min(500_000_000) as u32)
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+pub fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}

@@ -1,0 +1,103 @@
+//! Google's native `generateContent`.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::Model;
+use super::call::{
+    CallError, Dialect, Fault, Flaw, Question, Reply, Usage, Usual, items, text, tokens,
+};
+
+pub struct Gemini;
+
+impl Dialect for Gemini {
+    fn usual(&self) -> Usual {
+        Usual {
+            name: "gemini",
+            base_url: "https://generativelanguage.googleapis.com/v1beta",
+            key_env: "GEMINI_API_KEY",
+            key_header: "x-goog-api-key",
+            headers: &[],
+        }
+    }
+
+    fn path(&self, model: &str) -> Vec<String> {
+        vec!["models".to_owned(), format!("{model}:generateContent")]
+    }
+
+    fn request(&self, model: &Model, question: &Question) -> Value {
+        let mut settings = json!({"responseMimeType": "application/json"});
+        settings[&model.token_cap_name] = json!(question.max_output_tokens);
+        if model.temperature {
+            settings["temperature"] = json!(question.temperature);
+        }
+        if model.seed {
+            settings["seed"] = json!(question.seed);
+        }
+        if model.schema {
+            settings["responseJsonSchema"] = question.schema.clone();
+        }
+        json!({
+            "contents": [{"role": "user", "parts": [{"text": question.prompt}]}],
+            "generationConfig": settings,
+        })
+    }
+
+    fn reply(&self, body: &Value) -> Result<Reply, CallError> {
+        let (candidate, usage) = (&body["candidates"][0], &body["usageMetadata"]);
+        let flaw = match text(&candidate["finishReason"]) {
+            _ if body["promptFeedback"]["blockReason"].is_string() => Some(Flaw::Refused),
+            _ if candidate.is_null() => Some(Flaw::Empty),
+            "STOP" => None,
+            "MAX_TOKENS" => Some(Flaw::CutOff),
+            _ => Some(Flaw::Refused),
+        };
+        let spoken = items(&candidate["content"]["parts"]).filter(|part| part["thought"] != true);
+        // Counts of zero are left out.
+        let output = ["candidatesTokenCount", "thoughtsTokenCount"].map(|n| tokens(&usage[n]));
+        let output_tokens = output.into_iter().flatten().sum();
+        Ok(Reply {
+            text: spoken.map(|part| text(&part["text"])).collect(),
+            flaw,
+            usage: tokens(&usage["promptTokenCount"])
+                .map(|input_tokens| Usage { input_tokens, output_tokens }),
+            model_version: body["modelVersion"].as_str().map(str::to_owned),
+        })
+    }
+
+    fn error(&self, mut by_status: CallError, error: &Value) -> CallError {
+        let details = || items(&error["details"]);
+        let quota = |period: &str| {
+            let mut violations = details().flat_map(|detail| items(&detail["violations"]));
+            violations.any(|violation| text(&violation["quotaId"]).contains(period))
+        };
+        let says = |words: &str| text(&error["message"]).contains(words);
+        if details().any(|detail| detail["reason"] == "API_KEY_INVALID") {
+            return by_status.is(Fault::BadKey);
+        } else if error["status"] == "FAILED_PRECONDITION" {
+            return by_status.is(Fault::QuotaSpent);
+        } else if by_status.fault != Fault::RateLimited {
+            return by_status;
+        } else if quota("PerDay")
+            || quota("Daily")
+            || says("limit: 0")
+            || says("prepayment credits")
+        {
+            // A short delay often comes with these, and waiting it out cures nothing.
+            return by_status.is(Fault::QuotaSpent);
+        }
+        let delay = details().find_map(|detail| duration(detail["retryDelay"].as_str()?));
+        let minute = quota("PerMinute").then_some(Duration::from_secs(60));
+        by_status.wait = delay.or(by_status.wait).or(minute);
+        by_status
+    }
+}
+
+fn duration(delay: &str) -> Option<Duration> {
+    let seconds = match delay.strip_suffix("ms") {
+        Some(millis) => millis.parse::<f64>().ok()? / 1000.0,
+        None => delay.strip_suffix('s')?.parse().ok()?,
+    };
+    Duration::try_from_secs_f64(seconds).ok()
+}

@@ -1,0 +1,24 @@
+//! The one matrix product that inference and training both run on.
+
+use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
+use rten_tensor::Matrix;
+
+pub fn pack(b: Matrix) -> PackedBMatrix<f32> {
+    GemmExecutor::<f32>::new().prepack_b(b)
+}
+
+#[expect(clippy::expect_used, reason = "callers work each shape out from its own data")]
+pub fn multiply(
+    output: &mut [f32],
+    a: Matrix,
+    b: GemmInputB<f32>,
+    options: GemmOptions<f32, f32, f32>,
+) {
+    GemmExecutor::new().gemm(output, GemmInputA::Unpacked(a), b, options).expect("matching shapes");
+}
+
+/// The leading columns of a wider matrix, whose rows are `stride` apart.
+#[expect(clippy::expect_used, reason = "callers work each shape out from its own data")]
+pub fn columns(values: &[f32], shape: [usize; 2], stride: usize) -> Matrix<'_> {
+    Matrix::from_slice_with_strides(shape, values, [stride, 1]).expect("a matching shape")
+}

@@ -1,0 +1,174 @@
+//! The loaded encoder, with its caches and its threads.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use quick_cache::sync::Cache;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use tokio::sync::OnceCell;
+use utoipa::ToSchema;
+
+use super::encoder::{Encoder, EncoderError, Tokens, TooLong, files};
+use super::features::{self, Features};
+use super::{Ranker, View};
+use crate::blocking;
+
+/// About 15 MB.
+const CACHED_VIEWS: usize = 100_000;
+/// About 370 MB when full. It spares a second ranker, or training, the encoding of a dataset.
+const CACHED_FEATURES: usize = 8_000;
+/// A request with more tokens than this is bulk work, whoever is waiting for it.
+const PROMPT_TOKENS: usize = 4_096;
+
+/// Loads the encoder when it is first needed. After a failure, the next use tries again.
+pub struct Engine {
+    folder: Option<PathBuf>,
+    scorer: OnceCell<Arc<Scorer>>,
+}
+
+impl Engine {
+    pub fn new(folder: Option<PathBuf>) -> Self {
+        Self { folder, scorer: OnceCell::new() }
+    }
+
+    pub async fn scorer(&self) -> Result<Arc<Scorer>, EncoderError> {
+        let load = || async {
+            let folder = files::obtain(self.folder.clone()).await?;
+            blocking(move || Encoder::load(&folder).map(Scorer::new).map(Arc::new)).await
+        };
+        self.scorer.get_or_try_init(load).await.cloned()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Priority {
+    /// Someone is waiting.
+    Prompt,
+    Bulk,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Word {
+    pub word: String,
+    /// The text's score, less its score without this word.
+    pub effect: f64,
+}
+
+pub struct Scorer {
+    encoder: Encoder,
+    prompt: ThreadPool,
+    pub(super) bulk: ThreadPool,
+    views: Cache<[u8; 32], View>,
+    features: Cache<Vec<u32>, Features>,
+}
+
+impl Scorer {
+    #[expect(clippy::expect_used, reason = "nothing works in a process that cannot start threads")]
+    fn new(encoder: Encoder) -> Self {
+        // Linux keeps a priority for each thread, so bulk work gives way and still uses idle cores.
+        let give_way = |_| _ = cfg!(target_os = "linux").then(|| rustix::process::nice(10));
+        Self {
+            encoder,
+            prompt: ThreadPoolBuilder::new().build().expect("threads"),
+            bulk: ThreadPoolBuilder::new().start_handler(give_way).build().expect("threads"),
+            views: Cache::new(CACHED_VIEWS),
+            features: Cache::new(CACHED_FEATURES),
+        }
+    }
+
+    pub(super) fn tokens(&self, text: &str) -> Result<Tokens, TooLong> {
+        self.encoder.tokens(text)
+    }
+
+    /// Whether the text's view is at hand, without running the encoder.
+    pub fn knows(&self, ranker: &Ranker, text: &str) -> bool {
+        self.views.contains_key(&view_key(ranker, text))
+    }
+
+    pub fn views(
+        &self,
+        ranker: &Ranker,
+        texts: &[&str],
+        priority: Priority,
+    ) -> Vec<Result<View, TooLong>> {
+        enum Lookup {
+            Known(View),
+            New(Tokens),
+        }
+        let look_up = |text: &&str| match self.views.get(&view_key(ranker, text)) {
+            Some(view) => Ok(Lookup::Known(view)),
+            None => self.tokens(text).map(Lookup::New),
+        };
+        let found: Vec<_> = texts.iter().map(look_up).collect();
+        let new = found.iter().flatten().filter_map(|found| match found {
+            Lookup::Known(_) => None,
+            Lookup::New(tokens) => Some(&tokens.ids[..]),
+        });
+        let mut features = self.features(&new.collect::<Vec<_>>(), priority).into_iter();
+        let view = |(found, text): (Result<Lookup, TooLong>, &&str)| match found? {
+            Lookup::Known(view) => Ok(view),
+            Lookup::New(tokens) => {
+                let view = ranker.view(&tokens, &features.next().unwrap_or_default());
+                self.views.insert(view_key(ranker, text), view.clone());
+                Ok(view)
+            }
+        };
+        found.into_iter().zip(texts).map(view).collect()
+    }
+
+    pub(super) fn features(&self, texts: &[&[u32]], priority: Priority) -> Vec<Features> {
+        let mut known: HashMap<&[u32], Features> =
+            texts.iter().filter_map(|&ids| Some((ids, self.features.get(ids)?))).collect();
+        let mut new: Vec<&[u32]> =
+            texts.iter().copied().filter(|ids| !known.contains_key(ids)).collect();
+        new.sort_unstable_by_key(|ids| (ids.len(), *ids));
+        new.dedup();
+        for (ids, features) in new.iter().zip(self.encode(&new, priority)) {
+            // Rankings rarely need a text's features again, and would push a dataset's out.
+            if priority == Priority::Bulk {
+                self.features.insert(ids.to_vec(), Arc::clone(&features));
+            }
+            known.insert(ids, features);
+        }
+        texts.iter().map(|ids| Arc::clone(&known[ids])).collect()
+    }
+
+    fn encode(&self, texts: &[&[u32]], priority: Priority) -> Vec<Features> {
+        let threads = match texts.iter().map(|ids| ids.len()).sum() {
+            0 => return Vec::new(),
+            ..=PROMPT_TOKENS if priority == Priority::Prompt => &self.prompt,
+            _ => &self.bulk,
+        };
+        threads.install(|| features::of(&self.encoder, texts))
+    }
+
+    /// Scores the text again without each word in turn.
+    pub fn explain(&self, ranker: &Ranker, text: &str) -> Result<Vec<Word>, TooLong> {
+        let words: Vec<&str> = text.split_whitespace().collect();
+        let without =
+            |index: usize| self.tokens(&[&words[..index], &words[index + 1..]].concat().join(" "));
+        let tokens = (0..words.len())
+            .map(without)
+            .chain([self.tokens(text)])
+            .collect::<Result<Vec<_>, _>>()?;
+        let features = self.encode(
+            &tokens.iter().map(|tokens| &tokens.ids[..]).collect::<Vec<_>>(),
+            Priority::Bulk,
+        );
+        let score =
+            |index: usize| ranker.mean_score(&ranker.view(&tokens[index], &features[index]));
+        let whole = score(words.len());
+        let word = |(index, word): (usize, &&str)| Word {
+            word: (*word).to_owned(),
+            effect: whole - score(index),
+        };
+        Ok(words.iter().enumerate().map(word).collect())
+    }
+}
+
+fn view_key(ranker: &Ranker, text: &str) -> [u8; 32] {
+    Sha256::new_with_prefix(ranker.hash()).chain_update(text).finalize().into()
+}

@@ -1,0 +1,196 @@
+//! Recomputing a bundle, with no database and no network.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use uuid::Uuid;
+use zip::ZipArchive;
+
+use super::{
+    ANALYSIS, FORMAT, MANIFEST, METRICS, Manifest, OBSERVATIONS, PACKAGES, SCORES, SPEC, results,
+};
+use crate::corpus::{Package, content_hash};
+use crate::jobs::direct_score;
+use crate::predict::{Method, Predictor};
+use crate::providers::Usage;
+use crate::service::study::StudyBuilder;
+use crate::store::observations::Observation;
+use crate::store::spec::JobSpec;
+use crate::{download, limits};
+
+/// Platforms differ in the last digits of logarithms and the like.
+const TOLERANCE: f64 = 1e-9;
+
+#[derive(Debug, Serialize)]
+pub struct Verified {
+    pub job_id: Uuid,
+    pub packages: usize,
+    pub observations: u64,
+    pub numbers: usize,
+}
+
+struct Bundle(ZipArchive<File>);
+
+impl Bundle {
+    fn open(&mut self, name: &str, limit: u64) -> Result<impl BufRead> {
+        let file = self.0.by_name(name).with_context(|| format!("the bundle has no {name}"))?;
+        ensure!(file.size() <= limit, "{name} is over the limit of {} MiB", limit >> 20);
+        Ok(BufReader::with_capacity(1 << 16, file.take(limit)))
+    }
+
+    fn bytes(&mut self, name: &str) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.open(name, limits::UNPACKED_BYTES)?.read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn json<T: DeserializeOwned>(&mut self, name: &str) -> Result<T> {
+        serde_json::from_slice(&self.bytes(name)?).with_context(|| format!("{name} cannot be read"))
+    }
+
+    fn each_line<T: DeserializeOwned>(
+        &mut self,
+        name: &str,
+        mut each: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        for (number, line) in (1..).zip(self.open(name, limits::CORPUS_BYTES)?.lines()) {
+            let record = serde_json::from_str(&line?).map_err(anyhow::Error::from);
+            record.and_then(&mut each).with_context(|| format!("{name}, line {number}"))?;
+        }
+        Ok(())
+    }
+
+    fn sha256(&mut self, name: &str) -> Result<String> {
+        download::sha256(self.open(name, limits::CORPUS_BYTES)?)
+            .with_context(|| format!("{name} is damaged"))
+    }
+}
+
+/// Checks the hashes, reads every score from its reply again, and recomputes all results.
+pub fn verify(file: File) -> Result<Verified> {
+    let mut bundle = Bundle(ZipArchive::new(file).context("this is not a zip archive")?);
+    let manifest: Manifest = bundle.json(MANIFEST)?;
+    ensure!(
+        manifest.format == FORMAT,
+        "this bundle has format {}; upgrade copycast",
+        manifest.format
+    );
+    for name in [SPEC, PACKAGES, OBSERVATIONS, SCORES, METRICS, ANALYSIS] {
+        ensure!(
+            manifest.files.get(name) == Some(&bundle.sha256(name)?),
+            "{name} does not match its hash"
+        );
+    }
+    let spec: JobSpec = bundle.json(SPEC)?;
+    let mut packages = Vec::new();
+    bundle.each_line(PACKAGES, |package: Package| {
+        ensure!(
+            package.eligible(1).is_some_and(|whole| whole == package),
+            "the package is not eligible"
+        );
+        packages.push(package);
+        Ok(())
+    })?;
+    ensure!(
+        content_hash(&packages) == spec.packages_hash,
+        "the packages are not those of the spec"
+    );
+    check_size(&spec, &packages, manifest.finished_packages)?;
+
+    let mut builder = StudyBuilder::new(&spec, packages, manifest.finished_packages);
+    let mut observations = 0;
+    bundle.each_line(OBSERVATIONS, |seen: Observation| {
+        let predictor =
+            spec.predictors.get(seen.predictor as usize).context("no such predictor")?;
+        let package = builder.packages().get(seen.package as usize).context("no such package")?;
+        check_observation(&seen, predictor, package)?;
+        ensure!(builder.add(&seen), "the job did not plan this observation, or has it twice");
+        observations += 1;
+        Ok(())
+    })?;
+    let study = builder.finish();
+
+    let mut numbers = 0;
+    for (name, computed) in results(&study)? {
+        if name == SCORES {
+            ensure!(
+                bundle.bytes(name)? == computed,
+                "{name} does not follow from the observations"
+            );
+        } else {
+            numbers += compare(name, &bundle.json(name)?, &serde_json::from_slice(&computed)?)?;
+        }
+    }
+    Ok(Verified { job_id: manifest.job_id, packages: study.finished, observations, numbers })
+}
+
+/// A bundle may come from anyone, so its spec is held to the limits of a real job.
+fn check_size(spec: &JobSpec, packages: &[Package], finished: usize) -> Result<()> {
+    let askings = || spec.predictors.iter().filter_map(Predictor::asking);
+    let within = spec.rules.resamples <= limits::RESAMPLES
+        && spec.predictors.len() <= limits::PREDICTORS
+        && askings().all(|a| a.draws <= limits::DRAWS && a.voices() <= limits::PERSONAS)
+        && packages.iter().all(|package| package.variants.len() <= limits::VARIANTS)
+        && finished <= spec.planned_packages.min(packages.len());
+    ensure!(within, "the spec is not one that copycast could have made");
+    let planned = packages[..finished]
+        .iter()
+        .flat_map(|package| spec.predictors.iter().map(|p| p.observations(package.variants.len())));
+    ensure!(
+        planned.sum::<u64>() <= limits::OBSERVATIONS_PER_JOB,
+        "the spec plans too many observations"
+    );
+    Ok(())
+}
+
+fn check_observation(seen: &Observation, predictor: &Predictor, package: &Package) -> Result<()> {
+    let variant = package.variants.get(seen.variant as usize).context("no such variant")?;
+    let expected = match (predictor.asking(), &predictor.method) {
+        (Some(asking), _) => {
+            let usage = Usage {
+                input_tokens: seen.input_tokens as u32,
+                output_tokens: seen.output_tokens as u32,
+            };
+            ensure!(
+                asking.model.cost(usage) == seen.cost_nanos,
+                "the cost does not follow from the tokens"
+            );
+            // Whether a reply was cut off or refused is the vendor's word, which cannot be checked.
+            let reply = seen.reply.as_deref().filter(|_| seen.flaw.is_none());
+            let (variants, draw) = (package.variants.len(), seen.draw as usize);
+            let scores = reply.and_then(|reply| asking.read(variants, draw, reply).ok());
+            scores.map(|scores| scores[if asking.listwise { seen.variant as usize } else { 0 }])
+        }
+        // Scoring again would take the encoder, which is a download.
+        (None, Method::Ranker { .. }) => seen.score,
+        (None, method) => direct_score(method, variant).ok(),
+    };
+    ensure!(seen.score == expected, "the score is {:?}, but should be {expected:?}", seen.score);
+    ensure!(seen.score.is_some() != seen.flaw.is_some(), "it must have a score or a flaw");
+    Ok(())
+}
+
+/// Returns how many numbers were compared. A field that a later version adds is not missed.
+fn compare(path: &str, stored: &Value, computed: &Value) -> Result<usize> {
+    match (stored, computed) {
+        (Value::Object(stored), Value::Object(computed)) => stored
+            .iter()
+            .map(|(key, value)| {
+                compare(&format!("{path}.{key}"), value, computed.get(key).unwrap_or(&Value::Null))
+            })
+            .sum(),
+        (Value::Array(stored), Value::Array(computed)) if stored.len() == computed.len() => (0
+            ..stored.len())
+            .map(|index| compare(&format!("{path}[{index}]"), &stored[index], &computed[index]))
+            .sum(),
+        _ => match stored.as_f64().zip(computed.as_f64()) {
+            Some((a, b)) if (a - b).abs() <= TOLERANCE * a.abs().max(1.0) => Ok(1),
+            None if stored == computed => Ok(0),
+            _ => bail!("{path} is {stored}, but recomputes as {computed}"),
+        },
+    }
+}

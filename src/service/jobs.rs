@@ -1,0 +1,279 @@
+//! Making, watching and steering jobs.
+
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use uuid::Uuid;
+
+use super::page::{self, Page};
+use super::{Error, Result, Service, usd};
+use crate::invalid::{Invalid, in_range};
+use crate::jobs::plan::{self, Chosen, DEFAULT_RULES, Design};
+use crate::predict::PredictorSpec;
+use crate::store::idempotency::Once;
+use crate::store::jobs::{Caps, JobFilter, JobRow, NewJob};
+use crate::store::spec::{JobKind, JobSpec, Reason, Status};
+use crate::validity::screen::Screen;
+use crate::validity::study::Rules;
+use crate::{blocking, limits};
+
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct JobRequest {
+    pub dataset_id: Uuid,
+    /// Defaults to the built-in ranker.
+    pub predictors: Option<Vec<PredictorSpec>>,
+    /// Which packages are scored. Defaults to `reliable`.
+    pub screen: Option<Screen>,
+    /// Defaults to 5.
+    pub max_cost_usd: Option<f64>,
+    /// Defaults to 100,000 if a model has no known price.
+    pub max_calls: Option<i64>,
+    /// Score only this many packages, chosen at random.
+    pub sample: Option<usize>,
+    /// Decides the order of the packages, and so the sample. Defaults to 42.
+    pub seed: Option<u32>,
+    /// Set it to false to pay again for answers that other jobs already have.
+    pub reuse: Option<bool>,
+    /// The τ-b from which an effect is meaningful. Defaults to 0.10.
+    pub threshold: Option<f64>,
+    /// Bootstrap resamples. Defaults to 10,000.
+    pub resamples: Option<usize>,
+    /// Answer with the calls, tokens and cost, and start nothing.
+    pub dry_run: Option<bool>,
+}
+
+/// New caps for the whole job, its spending so far included.
+#[derive(Debug, Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ResumeRequest {
+    pub max_cost_usd: Option<f64>,
+    pub max_calls: Option<i64>,
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub struct JobQuery {
+    #[param(inline)]
+    pub kind: Option<JobKind>,
+    #[param(inline)]
+    pub status: Option<Status>,
+    pub dataset_id: Option<Uuid>,
+    pub cursor: Option<Uuid>,
+    pub limit: Option<usize>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Job {
+    pub id: Uuid,
+    pub kind: JobKind,
+    pub status: Status,
+    pub reason: Option<Reason>,
+    pub progress: Progress,
+    /// Requests sent to models, retries included.
+    pub calls: i64,
+    pub retries: i64,
+    pub input_tokens: i64,
+    pub output_tokens: i64,
+    /// From the tokens that replies reported. Models with no known price add nothing.
+    pub cost_usd: f64,
+    /// The most that lost replies and dead workers may have cost besides. It counts against the cap.
+    pub unconfirmed_cost_usd: f64,
+    /// The most calls that dead workers may have made besides.
+    pub unconfirmed_calls: i64,
+    pub max_cost_usd: f64,
+    pub max_calls: Option<i64>,
+    pub seconds_left: Option<f64>,
+    /// Settings that could not be applied, unknown prices, and model versions that changed.
+    pub warnings: Vec<String>,
+    pub created_at: DateTime<Utc>,
+    pub finished_at: Option<DateTime<Utc>>,
+    pub spec: JobSpec,
+}
+
+/// Counts planned observations: one for each variant, persona and draw.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Progress {
+    pub done: i64,
+    pub failed: i64,
+    pub total: i64,
+    /// Those of `done` that were taken from other jobs.
+    pub reused: i64,
+}
+
+impl From<JobRow> for Job {
+    fn from(row: JobRow) -> Self {
+        let left = (row.total - row.done - row.failed) as f64;
+        let pace = row.pace.filter(|&pace| pace > 0.0 && row.status == Status::Running);
+        Self {
+            id: row.id,
+            kind: row.kind,
+            status: row.status,
+            reason: row.reason.map(|reason| reason.0),
+            progress: Progress {
+                done: row.done,
+                failed: row.failed,
+                total: row.total,
+                reused: row.reused,
+            },
+            calls: row.calls,
+            retries: row.retries,
+            input_tokens: row.input_tokens,
+            output_tokens: row.output_tokens,
+            cost_usd: usd(row.cost_nanos),
+            unconfirmed_cost_usd: usd(row.unconfirmed_nanos),
+            unconfirmed_calls: row.unconfirmed_calls,
+            max_cost_usd: usd(row.max_cost_nanos),
+            max_calls: row.max_calls,
+            seconds_left: pace.map(|pace| (left / pace).ceil()),
+            warnings: warnings(&row.spec, &row.model_versions),
+            created_at: row.created_at,
+            finished_at: row.finished_at,
+            spec: row.spec.0,
+        }
+    }
+}
+
+pub(super) fn warnings(spec: &JobSpec, model_versions: &[String]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for (index, predictor) in spec.predictors.iter().enumerate() {
+        let Some(asking) = predictor.asking() else { continue };
+        let mut warn = |what: String| {
+            warnings.push(format!("{}: {} {what}", predictor.name, asking.model.id()))
+        };
+        for setting in asking.unapplied() {
+            warn(format!("takes no {setting}, so none is sent."));
+        }
+        if asking.model.price.is_none() {
+            warn("has no known price, so only max_calls bounds its cost.".to_owned());
+        }
+        let prefix = format!("{index}:");
+        let versions: Vec<_> =
+            model_versions.iter().filter_map(|v| v.strip_prefix(&prefix)).collect();
+        if versions.len() > 1 {
+            warn(format!("changed version during the job: {}.", versions.join(", ")));
+        }
+    }
+    warnings
+}
+
+pub(super) fn caps(
+    max_cost_usd: Option<f64>,
+    max_calls: Option<i64>,
+) -> std::result::Result<Caps, Invalid> {
+    in_range("max_cost_usd", max_cost_usd.unwrap_or(0.0), 0.0..=limits::COST_USD)?;
+    in_range("max_calls", max_calls.unwrap_or(0), 0..=limits::COUNT as i64)?;
+    Ok(Caps { cost: max_cost_usd.map(|usd| (usd * 1e9).round() as i64), calls: max_calls })
+}
+
+impl Service {
+    pub(super) async fn plan_job(&self, request: &JobRequest) -> Result<(NewJob, Vec<Chosen>)> {
+        let built_in = [PredictorSpec::default()];
+        let predictors =
+            self.resolve_all(request.predictors.as_deref().unwrap_or(&built_in)).await?;
+        in_range("sample", request.sample.unwrap_or(1), 1..=limits::ROWS)?;
+        let design = Design {
+            predictors: predictors.clone(),
+            rules: Rules {
+                screen: request.screen.unwrap_or(DEFAULT_RULES.screen),
+                threshold: in_range(
+                    "threshold",
+                    request.threshold.unwrap_or(DEFAULT_RULES.threshold),
+                    0.01..=1.0,
+                )?,
+                resamples: in_range(
+                    "resamples",
+                    request.resamples.unwrap_or(DEFAULT_RULES.resamples),
+                    100..=limits::RESAMPLES,
+                )?,
+            },
+            seed: request.seed.map_or(plan::DEFAULT_SEED, u64::from),
+            sample: request.sample,
+            reuse: request.reuse.unwrap_or(true),
+            caps: caps(request.max_cost_usd, request.max_calls)?,
+        };
+        let (source, packages) = self.snapshot(request.dataset_id).await?;
+        Ok((blocking(move || plan::evaluation(design, source, &packages)).await?, predictors))
+    }
+
+    pub async fn create_job(&self, request: &JobRequest, once: Option<&Once>) -> Result<Job> {
+        let create = async {
+            let _turn = self.heavy.turn().await?;
+            let (job, _) = self.plan_job(request).await?;
+            self.store.insert_job(&job, once).await?;
+            tracing::info!(job_id = %job.id, observations = job.total, "job created");
+            Ok(job.id)
+        };
+        self.job(self.create_once(once, create).await?.id()).await
+    }
+
+    pub(super) async fn job_row(&self, id: Uuid) -> Result<JobRow> {
+        self.store.job(id).await?.ok_or(Error::NotFound("job"))
+    }
+
+    pub async fn job(&self, id: Uuid) -> Result<Job> {
+        self.job_row(id).await.map(Job::from)
+    }
+
+    pub async fn jobs(&self, query: JobQuery) -> Result<Page<Job>> {
+        let window = page::window(query.cursor, query.limit)?;
+        let filter = JobFilter {
+            kind: query.kind,
+            status: query.status,
+            dataset_id: query.dataset_id,
+            ..JobFilter::default()
+        };
+        Ok(Page::of(self.store.jobs(&filter, window).await?, window.limit, |row| row.id)
+            .map(Job::from))
+    }
+
+    /// The job once it has stopped, or as it stands after `patience`.
+    pub async fn await_job(&self, id: Uuid, patience: Duration) -> Result<Job> {
+        let deadline = tokio::time::Instant::now() + patience;
+        let mut changes = self.changes.clone();
+        loop {
+            changes.mark_unchanged();
+            let (job, now) = (self.job(id).await?, tokio::time::Instant::now());
+            if !job.status.is_active() || now >= deadline || self.shutdown.is_cancelled() {
+                return Ok(job);
+            }
+            _ = tokio::time::timeout_at(
+                deadline.min(now + Duration::from_secs(1)),
+                changes.changed(),
+            )
+            .await;
+        }
+    }
+
+    pub async fn cancel_job(&self, id: Uuid) -> Result<Job> {
+        self.store.cancel_job(id).await?;
+        let job = self.job(id).await?;
+        if matches!(job.status, Status::Succeeded | Status::Failed) {
+            Err(already_over(&job))
+        } else {
+            Ok(job)
+        }
+    }
+
+    pub async fn resume_job(&self, id: Uuid, request: &ResumeRequest) -> Result<Job> {
+        let resumed =
+            self.store.resume_job(id, caps(request.max_cost_usd, request.max_calls)?).await?;
+        let job = self.job(id).await?;
+        if resumed { Ok(job) } else { Err(already_over(&job)) }
+    }
+
+    pub async fn delete_job(&self, id: Uuid) -> Result<()> {
+        self.store.delete_job(id).await?.then_some(()).ok_or(Error::NotFound("job"))
+    }
+
+    pub async fn count_unfinished_jobs(&self) -> Result<Vec<(Status, i64)>> {
+        Ok(self.store.count_unfinished_jobs().await?)
+    }
+}
+
+fn already_over(job: &Job) -> Error {
+    Error::Conflict(format!("the job has already {}; make a new one", job.status))
+}

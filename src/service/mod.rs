@@ -1,0 +1,146 @@
+//! The use cases. The API, the pages and the command line all go through these.
+
+pub mod bundle;
+pub mod datasets;
+mod error;
+pub mod estimate;
+mod export;
+pub mod jobs;
+pub mod keys;
+pub mod packages;
+pub mod page;
+pub mod panels;
+mod predictors;
+pub mod rankers;
+pub mod rankings;
+pub mod results;
+mod study;
+pub mod uploads;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
+
+pub use error::{Error, Result};
+
+use crate::config::Config;
+use crate::jobs::Resources;
+use crate::providers::{Model, Nanos};
+use crate::store::idempotency::Once;
+use crate::store::{Store, StoreError};
+
+pub struct Service {
+    pub resources: Arc<Resources>,
+    /// Cancelled when the process is to stop, which ends long waits early.
+    pub shutdown: CancellationToken,
+    store: Store,
+    config: Config,
+    /// Where uploads and bundles are spooled. The system's own folder is often in memory.
+    scratch_dir: PathBuf,
+    changes: watch::Receiver<()>,
+    keys: tokio::sync::Mutex<keys::Known>,
+    /// For requests that hold a dataset or a study in memory.
+    heavy: Desk,
+    /// For requests that run the encoder.
+    encoding: Desk,
+    uploading: Desk,
+}
+
+/// Serves a few requests at once, lets a few more wait, and turns the rest away.
+struct Desk {
+    serving: Arc<Semaphore>,
+    waiting: Semaphore,
+}
+
+impl Desk {
+    const PATIENCE: Duration = Duration::from_secs(20);
+
+    fn new(serving: usize, waiting: usize) -> Self {
+        Self { serving: Arc::new(Semaphore::new(serving)), waiting: Semaphore::new(waiting) }
+    }
+
+    async fn turn(&self) -> Result<OwnedSemaphorePermit> {
+        let _place = self.waiting.try_acquire().map_err(|_| Error::Busy)?;
+        let turn = tokio::time::timeout(Self::PATIENCE, Arc::clone(&self.serving).acquire_owned());
+        turn.await.ok().and_then(std::result::Result::ok).ok_or(Error::Busy)
+    }
+}
+
+/// What a POST with an `Idempotency-Key` came to.
+enum Created<T> {
+    Now(T),
+    Earlier(Uuid),
+}
+
+impl Created<Uuid> {
+    fn id(self) -> Uuid {
+        let (Self::Now(id) | Self::Earlier(id)) = self;
+        id
+    }
+}
+
+impl Service {
+    pub fn new(resources: Resources, config: Config, scratch_dir: PathBuf) -> Arc<Self> {
+        let store = resources.store.clone();
+        let changes = store.changes();
+        Arc::new(Self {
+            resources: Arc::new(resources),
+            shutdown: CancellationToken::new(),
+            keys: tokio::sync::Mutex::new(keys::Known::new(changes.clone())),
+            changes,
+            store,
+            config,
+            scratch_dir,
+            heavy: Desk::new(2, 64),
+            encoding: Desk::new(4, 64),
+            uploading: Desk::new(8, 32),
+        })
+    }
+
+    pub async fn check_ready(&self) -> Result<()> {
+        Ok(self.store.ping().await?)
+    }
+
+    pub fn models(&self) -> Vec<Model> {
+        self.resources.providers.models()
+    }
+
+    async fn create_once<T>(
+        &self,
+        once: Option<&Once>,
+        create: impl Future<Output = Result<T>>,
+    ) -> Result<Created<T>> {
+        if let Some(id) = self.created_earlier(once).await? {
+            return Ok(Created::Earlier(id));
+        }
+        match create.await {
+            Err(taken @ Error::Store(StoreError::KeyTaken)) => {
+                self.created_earlier(once).await?.map(Created::Earlier).ok_or(taken)
+            }
+            created => created.map(Created::Now),
+        }
+    }
+
+    async fn created_earlier(&self, once: Option<&Once>) -> Result<Option<Uuid>> {
+        let Some(once) = once else { return Ok(None) };
+        match self.store.earlier_request(&once.key).await? {
+            Some(earlier) if earlier.request_hash != once.request_hash => {
+                let message = "was already used for a different request; use a new key";
+                Err(crate::invalid::Invalid::new("Idempotency-Key", message).into())
+            }
+            earlier => Ok(earlier.map(|earlier| earlier.resource_id)),
+        }
+    }
+
+    fn scratch_file(&self) -> Result<std::fs::File> {
+        Ok(tempfile::tempfile_in(&self.scratch_dir)?)
+    }
+}
+
+fn usd(nanos: Nanos) -> f64 {
+    nanos as f64 / 1e9
+}

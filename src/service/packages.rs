@@ -1,0 +1,258 @@
+//! Packages that are submitted one at a time.
+
+use std::collections::BTreeMap;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use uuid::Uuid;
+
+use super::datasets::no_such_dataset;
+use super::page::{self, Page};
+use super::{Error, Result, Service};
+use crate::corpus::{self, DEFAULT_MIN_IMPRESSIONS, Outcome, Variant};
+use crate::import::Reading;
+use crate::invalid::{self, Invalid, excerpt, in_range};
+use crate::limits;
+use crate::store::datasets::NewDataset;
+use crate::store::idempotency::Once;
+use crate::store::packages::{Destination, PackageRow};
+use crate::validity::screen::Evidence;
+
+/// A text, alone or with its counts.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+#[serde(untagged)]
+pub enum VariantInput {
+    Text(String),
+    Counted(CountedText),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CountedText {
+    pub text: String,
+    pub impressions: Option<u64>,
+    pub clicks: Option<u64>,
+}
+
+/// Written by hand because serde's own untagged enums do not say what was wrong.
+impl<'de> Deserialize<'de> for VariantInput {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        struct Either;
+        impl<'de> Visitor<'de> for Either {
+            type Value = VariantInput;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.write_str("a text, or an object with text, impressions and clicks")
+            }
+
+            fn visit_str<E>(self, text: &str) -> std::result::Result<Self::Value, E> {
+                Ok(VariantInput::Text(text.to_owned()))
+            }
+
+            fn visit_map<A: MapAccess<'de>>(
+                self,
+                map: A,
+            ) -> std::result::Result<Self::Value, A::Error> {
+                CountedText::deserialize(MapAccessDeserializer::new(map)).map(VariantInput::Counted)
+            }
+        }
+        deserializer.deserialize_any(Either)
+    }
+}
+
+impl VariantInput {
+    /// As it was sent.
+    pub fn text(&self) -> &str {
+        let (Self::Text(text) | Self::Counted(CountedText { text, .. })) = self;
+        text
+    }
+
+    fn checked(&self) -> std::result::Result<Variant, Invalid> {
+        let text = invalid::text("text", self.text(), limits::TEXT_CHARS)?.to_owned();
+        let outcome = match *self {
+            Self::Text(_) | Self::Counted(CountedText { impressions: None, clicks: None, .. }) => {
+                Outcome::default()
+            }
+            Self::Counted(CountedText {
+                impressions: Some(impressions),
+                clicks: Some(clicks),
+                ..
+            }) => Outcome { impressions, clicks }.checked()?,
+            Self::Counted(_) => {
+                return Err(Invalid::new(
+                    "clicks",
+                    "and impressions go together; send both or neither",
+                ));
+            }
+        };
+        Ok(Variant { text, outcome, ..Variant::default() })
+    }
+}
+
+pub(super) fn checked_variants(
+    inputs: &[VariantInput],
+    fewest: usize,
+) -> std::result::Result<Vec<Variant>, Invalid> {
+    if !(fewest..=limits::VARIANTS).contains(&inputs.len()) {
+        let message =
+            format!("must hold {fewest} to {} texts, but holds {}", limits::VARIANTS, inputs.len());
+        return Err(Invalid::new("variants", message));
+    }
+    let check = |(index, input): (usize, &VariantInput)| {
+        input.checked().map_err(|e| e.within(&format!("variants[{index}]")))
+    };
+    inputs.iter().enumerate().map(check).collect()
+}
+
+/// Equal texts are one variant, and their counts are summed.
+pub(super) fn distinct(variants: Vec<Variant>) -> Vec<Variant> {
+    let mut distinct: Vec<Variant> = Vec::new();
+    for variant in variants {
+        match distinct.iter_mut().find(|other| other.text == variant.text) {
+            Some(same) => same.outcome += variant.outcome,
+            None => distinct.push(variant),
+        }
+    }
+    distinct
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PackageRequest {
+    /// Without it, the package starts a new dataset.
+    pub dataset_id: Option<Uuid>,
+    /// Your own name for the test, unique in its dataset.
+    pub test_id: Option<String>,
+    /// For a new dataset; defaults to 3,000.
+    pub min_impressions: Option<u64>,
+    pub variants: Vec<VariantInput>,
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OutcomesRequest {
+    /// Each replaces the counts of the variant with that text.
+    pub variants: Vec<VariantInput>,
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub struct PackageQuery {
+    pub dataset_id: Option<Uuid>,
+    pub cursor: Option<Uuid>,
+    pub limit: Option<usize>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Package {
+    pub id: Uuid,
+    pub dataset_id: Uuid,
+    pub test_id: String,
+    pub variants: Vec<PackageVariant>,
+    /// Null unless the package is eligible.
+    pub evidence: Option<Evidence>,
+    pub faulty_window: bool,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct PackageVariant {
+    pub text: String,
+    /// Null until the result is in.
+    pub impressions: Option<u64>,
+    pub clicks: Option<u64>,
+    pub columns: BTreeMap<String, f64>,
+}
+
+impl From<PackageRow> for Package {
+    fn from(PackageRow { id, dataset_id, min_impressions, body }: PackageRow) -> Self {
+        let evidence = body.eligible(min_impressions as u64).map(|p| Evidence::of(&p.outcomes()));
+        let variant = |Variant { text, outcome, columns, .. }| {
+            let (impressions, clicks) =
+                (outcome.impressions > 0).then_some((outcome.impressions, outcome.clicks)).unzip();
+            PackageVariant { text, impressions, clicks, columns }
+        };
+        let corpus::Package { key, variants, faulty_window } = body.0;
+        let variants = variants.into_iter().map(variant).collect();
+        Self { id, dataset_id, test_id: key, variants, evidence, faulty_window }
+    }
+}
+
+impl Service {
+    pub async fn create_package(
+        &self,
+        request: PackageRequest,
+        once: Option<&Once>,
+    ) -> Result<Package> {
+        let id = Uuid::now_v7();
+        let variants = distinct(checked_variants(&request.variants, 2)?);
+        if variants.len() < 2 {
+            return Err(Invalid::new("variants", "must hold two different texts").into());
+        }
+        let key = request.test_id.unwrap_or_else(|| id.to_string());
+        let key = invalid::text("test_id", &key, limits::TEST_ID_CHARS)?.to_owned();
+        let destination = match (request.dataset_id, request.min_impressions) {
+            (Some(_), Some(_)) => {
+                return Err(Invalid::new("min_impressions", "is only for a new dataset").into());
+            }
+            (Some(dataset_id), None) => Destination::Existing(dataset_id),
+            (None, least) => Destination::New(Box::new(NewDataset {
+                id: Uuid::now_v7(),
+                name: "Submitted packages".to_owned(),
+                min_impressions: in_range(
+                    "min_impressions",
+                    least.unwrap_or(DEFAULT_MIN_IMPRESSIONS),
+                    0..=limits::COUNT,
+                )?
+                .max(1),
+                reading: Reading::default(),
+            })),
+        };
+        let package = corpus::Package { key, variants, faulty_window: false };
+        let create = async {
+            let stored = self.store.insert_package(id, &destination, package, once).await?;
+            Ok(stored.then_some(id).ok_or_else(no_such_dataset)?)
+        };
+        self.package(self.create_once(once, create).await?.id()).await
+    }
+
+    pub async fn package(&self, id: Uuid) -> Result<Package> {
+        self.store.package(id).await?.map(Package::from).ok_or(Error::NotFound("package"))
+    }
+
+    pub async fn packages(&self, query: PackageQuery) -> Result<Page<Package>> {
+        let window = page::window(query.cursor, query.limit)?;
+        let rows = self.store.packages(query.dataset_id, window).await?;
+        Ok(Page::of(rows, window.limit, |row| row.id).map(Package::from))
+    }
+
+    pub async fn set_outcomes(&self, id: Uuid, request: OutcomesRequest) -> Result<Package> {
+        let results = distinct(checked_variants(&request.variants, 1)?);
+        let apply = |mut package: corpus::Package| -> Result<_> {
+            for result in results {
+                let refuse = |problem| {
+                    Invalid::new("variants", format!("{} {problem}", excerpt(&result.text)))
+                };
+                let variant =
+                    package.variants.iter_mut().find(|variant| variant.text == result.text);
+                let variant =
+                    variant.ok_or_else(|| refuse("is not one of this package's texts"))?;
+                if result.outcome.impressions == 0 {
+                    return Err(refuse("comes without impressions; leave it out").into());
+                }
+                // The split by image belonged to the old counts.
+                (variant.outcome, variant.arms) = (result.outcome, Vec::new());
+            }
+            Ok(Some(package))
+        };
+        self.store.rewrite_package(id, apply).await?;
+        self.package(id).await
+    }
+
+    pub async fn delete_package(&self, id: Uuid) -> Result<()> {
+        let found = self.store.rewrite_package(id, |_| Ok::<_, Error>(None)).await?;
+        found.then_some(()).ok_or(Error::NotFound("package"))
+    }
+}

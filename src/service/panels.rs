@@ -1,0 +1,87 @@
+//! Versioned persona panels.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::page::{Page, Paging};
+use super::{Error, Result, Service};
+use crate::predict::panel::{self, BUILT_IN, Panel, Persona};
+use crate::store::idempotency::Once;
+use crate::store::panels::PanelRow;
+
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PanelRequest {
+    /// A name in use gets its next version. Defaults to `custom`.
+    pub name: Option<String>,
+    pub personas: Vec<Persona>,
+    /// The paper's panel file has this; it is ignored.
+    #[serde(rename = "_version")]
+    pub file_version: Option<String>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct StoredPanel {
+    /// `name@version`, which a predictor's `panel` takes.
+    pub id: String,
+    #[serde(flatten)]
+    pub panel: Panel,
+}
+
+impl From<Panel> for StoredPanel {
+    fn from(panel: Panel) -> Self {
+        Self { id: format!("{}@{}", panel.name, panel.version), panel }
+    }
+}
+
+impl From<PanelRow> for StoredPanel {
+    fn from(row: PanelRow) -> Self {
+        Panel::from(row).into()
+    }
+}
+
+impl Service {
+    pub async fn create_panel(
+        &self,
+        request: PanelRequest,
+        once: Option<&Once>,
+    ) -> Result<StoredPanel> {
+        let name = request.name.as_deref().unwrap_or("custom");
+        panel::check_name(name)?;
+        panel::check_personas(&request.personas)?;
+        let id = Uuid::now_v7();
+        let create = async {
+            Ok(self.store.insert_panel(id, name, &request.personas, once).await.map(|()| id)?)
+        };
+        let id = self.create_once(once, create).await?.id();
+        self.store.panel(id).await?.map(StoredPanel::from).ok_or(Error::NotFound("panel"))
+    }
+
+    /// Takes `name@version`, or a name for its latest version.
+    pub async fn panel(&self, reference: &str) -> Result<StoredPanel> {
+        let missing = || Error::NotFound("panel");
+        let (name, version) = match reference.split_once('@') {
+            Some((name, version)) => (name, Some(version.parse().map_err(|_| missing())?)),
+            None => (reference, None),
+        };
+        if name == BUILT_IN {
+            let panel = Panel::built_in();
+            return version
+                .is_none_or(|v| v == panel.version)
+                .then(|| panel.into())
+                .ok_or_else(missing);
+        }
+        panel::check_name(name).map_err(|_| missing())?;
+        self.store.panel_named(name, version).await?.map(StoredPanel::from).ok_or_else(missing)
+    }
+
+    /// The built-in panel is the oldest, so it ends the list.
+    pub async fn panels(&self, paging: Paging) -> Result<Page<StoredPanel>> {
+        let window = paging.window()?;
+        let rows = self.store.panels(window).await?.into_iter().map(|row| (row.id, row.into()));
+        let rows =
+            rows.chain([(Uuid::nil(), Panel::built_in().into())]).take(window.limit as usize);
+        Ok(Page::of(rows.collect(), window.limit, |row| row.0).map(|row| row.1))
+    }
+}

@@ -1,0 +1,100 @@
+//! Rankers trained on a user's own tests.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::page::{Page, Paging};
+use super::{Error, Result, Service};
+use crate::import::Examples;
+use crate::invalid::{self, Invalid};
+use crate::jobs::plan;
+use crate::ranker::{self, Assessment};
+use crate::store::idempotency::Once;
+use crate::store::rankers::RankerRow;
+use crate::store::spec::Status;
+use crate::{blocking, limits};
+
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RankerRequest {
+    pub dataset_id: Uuid,
+    /// Defaults to the dataset's name.
+    pub name: Option<String>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Ranker {
+    pub id: Uuid,
+    pub name: String,
+    pub dataset_id: Uuid,
+    /// The job that trains it; null once that job has been deleted.
+    pub job_id: Option<Uuid>,
+    /// That of its training. It can be used once this is `succeeded`.
+    pub status: Status,
+    pub validity: Option<Assessment>,
+    pub created_at: DateTime<Utc>,
+}
+
+impl From<RankerRow> for Ranker {
+    fn from(row: RankerRow) -> Self {
+        let trained = row.validity.is_some().then_some(Status::Succeeded);
+        Self {
+            id: row.id,
+            name: row.name,
+            dataset_id: row.dataset_id,
+            job_id: row.job_id,
+            status: trained.or(row.job_status).unwrap_or(Status::Cancelled),
+            validity: row.validity.map(|validity| validity.0),
+            created_at: row.created_at,
+        }
+    }
+}
+
+impl Service {
+    pub async fn create_ranker(
+        &self,
+        request: &RankerRequest,
+        once: Option<&Once>,
+    ) -> Result<Ranker> {
+        let create = async {
+            let _turn = self.heavy.turn().await?;
+            let (source, packages) = self.snapshot(request.dataset_id).await?;
+            let name = invalid::text(
+                "name",
+                request.name.as_ref().unwrap_or(&source.name),
+                limits::NAME_CHARS,
+            )?
+            .to_owned();
+            let job = blocking(move || {
+                let examples = Examples { packages, pairs: Vec::new() };
+                ranker::check_trainable(&examples)
+                    .map_err(|error| Invalid::new("dataset_id", error.to_string()))?;
+                plan::training(source, examples.packages)
+            });
+            let id = Uuid::now_v7();
+            self.store.insert_ranker(id, &name, request.dataset_id, &job.await?, once).await?;
+            Ok(id)
+        };
+        self.ranker(self.create_once(once, create).await?.id()).await
+    }
+
+    async fn ranker_row(&self, id: Uuid) -> Result<RankerRow> {
+        self.store.ranker(id).await?.ok_or(Error::NotFound("ranker"))
+    }
+
+    pub async fn ranker(&self, id: Uuid) -> Result<Ranker> {
+        self.ranker_row(id).await.map(Ranker::from)
+    }
+
+    pub async fn rankers(&self, paging: Paging) -> Result<Page<Ranker>> {
+        let window = paging.window()?;
+        Ok(Page::of(self.store.rankers(window).await?, window.limit, |row| row.id)
+            .map(Ranker::from))
+    }
+
+    pub async fn delete_ranker(&self, id: Uuid) -> Result<()> {
+        Ok(self.store.delete_ranker(&self.ranker_row(id).await?).await?)
+    }
+}

@@ -1,0 +1,42 @@
+//! Rankings from a trained ranker. They need no database.
+
+use super::document::{Entry, Ranking, Scored};
+use crate::invalid::Invalid;
+use crate::limits;
+use crate::ranker::{Priority, Ranker, Scorer};
+
+pub fn rank(
+    ranker: &Ranker,
+    scorer: &Scorer,
+    ranking: &mut Ranking,
+    entries: &[Entry],
+    with_words: bool,
+) -> Result<(), Invalid> {
+    let texts: Vec<&str> = entries.iter().map(|entry| entry.text.trim()).collect();
+    let mut scored = Vec::new();
+    for (index, view) in scorer.views(ranker, &texts, Priority::Prompt).into_iter().enumerate() {
+        let view = view
+            .map_err(|error| Invalid::new(format!("variants[{index}].text"), error.to_string()))?;
+        scored.push(Scored {
+            score: ranker.mean_score(&view),
+            trust: view.trust,
+            personas: Vec::new(),
+        });
+    }
+    ranking.complete(entries, scored, Some(ranker.calibration()));
+    if with_words { explain(ranker, scorer, ranking) } else { Ok(()) }
+}
+
+pub fn explain(ranker: &Ranker, scorer: &Scorer, ranking: &mut Ranking) -> Result<(), Invalid> {
+    let words: usize = ranking.variants.iter().map(|v| v.text.split_whitespace().count()).sum();
+    if words > limits::EXPLAINED_WORDS {
+        let message =
+            format!("the texts have {words} words, over the limit of {}", limits::EXPLAINED_WORDS);
+        return Err(Invalid::new("explain", message));
+    }
+    for variant in &mut ranking.variants {
+        let words = scorer.explain(ranker, variant.text.trim());
+        variant.words = words.map_err(|error| Invalid::new("explain", error.to_string()))?;
+    }
+    Ok(())
+}

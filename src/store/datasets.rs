@@ -1,0 +1,149 @@
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use sqlx::PgConnection;
+use sqlx::types::Json;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::idempotency::Once;
+use super::{Result, Store, Window, packages, to_json};
+use crate::corpus::Package;
+use crate::import::Reading;
+use crate::validity::audit::Screening;
+
+/// The part of an audit that follows from a dataset's packages.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Findings {
+    #[serde(flatten)]
+    pub screening: Screening,
+    /// Overlap with the built-in ranker's training data.
+    pub ranker_overlap: Overlap,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Overlap {
+    /// Packages whose story the ranker was trained on. Only heads that never saw it score them.
+    pub shared_stories: usize,
+    /// Those of them that every head saw, and that a job leaves out.
+    pub left_out: usize,
+}
+
+pub struct DatasetRow {
+    pub id: Uuid,
+    pub name: String,
+    pub min_impressions: i64,
+    pub reading: Json<Reading>,
+    pub revision: i64,
+    pub content_hash: Option<String>,
+    pub audit: Option<Json<Findings>>,
+    pub created_at: DateTime<Utc>,
+}
+
+pub struct NewDataset {
+    pub id: Uuid,
+    pub name: String,
+    pub min_impressions: u64,
+    pub reading: Reading,
+}
+
+impl Store {
+    pub async fn insert_dataset(
+        &self,
+        dataset: &NewDataset,
+        packages: &[Package],
+        once: Option<&Once>,
+    ) -> Result<()> {
+        let mut tx = self.begin_creating(dataset.id, once).await?;
+        insert(&mut tx, dataset).await?;
+        for chunk in packages.chunks(2_000) {
+            let ids: Vec<_> = chunk.iter().map(|_| Uuid::now_v7()).collect();
+            packages::insert(&mut tx, dataset.id, &ids, chunk).await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
+    /// Keeps an audit, unless the packages have changed since `revision`.
+    pub async fn save_audit(
+        &self,
+        id: Uuid,
+        revision: i64,
+        hash: &str,
+        audit: &Findings,
+    ) -> Result<()> {
+        sqlx::query!(
+            "update datasets set content_hash = $3, audit = $4::text::json
+             where id = $1 and revision = $2",
+            id,
+            revision,
+            hash,
+            to_json(audit)?
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    pub async fn dataset(&self, id: Uuid) -> Result<Option<DatasetRow>> {
+        Ok(self.datasets_between(id, id, 1).await?.pop())
+    }
+
+    pub async fn datasets(&self, window: Window) -> Result<Vec<DatasetRow>> {
+        self.datasets_between(Uuid::nil(), window.newest(), window.limit).await
+    }
+
+    async fn datasets_between(
+        &self,
+        oldest: Uuid,
+        newest: Uuid,
+        limit: i64,
+    ) -> Result<Vec<DatasetRow>> {
+        let sql = sqlx::query_as!(
+            DatasetRow,
+            r#"select id, name, min_impressions, reading as "reading: _", revision, content_hash,
+                      audit as "audit: _", created_at
+               from datasets where id between $1 and $2 order by id desc limit $3"#,
+            oldest,
+            newest,
+            limit
+        );
+        Ok(sql.fetch_all(&self.pool).await?)
+    }
+
+    /// The oldest datasets with this content.
+    pub async fn datasets_with_hash(&self, hash: &str) -> Result<Vec<Uuid>> {
+        let sql = sqlx::query_scalar!(
+            "select id from datasets where content_hash = $1 order by id limit 20",
+            hash
+        );
+        Ok(sql.fetch_all(&self.pool).await?)
+    }
+
+    pub async fn delete_dataset(&self, id: Uuid) -> Result<bool> {
+        let sql = sqlx::query!("delete from datasets where id = $1", id);
+        Ok(sql.execute(&self.pool).await?.rows_affected() > 0)
+    }
+}
+
+pub(super) async fn insert(connection: &mut PgConnection, dataset: &NewDataset) -> Result<()> {
+    sqlx::query!(
+        "insert into datasets (id, name, min_impressions, reading)
+         values ($1, $2, $3, $4::text::json)",
+        dataset.id,
+        dataset.name,
+        dataset.min_impressions as i64,
+        to_json(&dataset.reading)?
+    )
+    .execute(connection)
+    .await?;
+    Ok(())
+}
+
+/// Marks the audit as out of date. Returns false if there is no such dataset.
+pub(super) async fn touch(connection: &mut PgConnection, id: Uuid) -> Result<bool> {
+    let sql = sqlx::query!(
+        "update datasets set revision = revision + 1, content_hash = null, audit = null
+         where id = $1",
+        id
+    );
+    Ok(sql.execute(connection).await?.rows_affected() > 0)
+}

@@ -1,0 +1,162 @@
+use futures_util::{Stream, TryStreamExt};
+use serde::{Deserialize, Serialize};
+use sqlx::PgConnection;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::{Result, Store, StoreError};
+use crate::providers::{Flaw, Nanos};
+
+/// One answer about one variant. A listwise reply gives one for each variant, and its tokens and
+/// cost stand on the first.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Observation {
+    /// The package's place in the job's order.
+    pub package: i32,
+    /// An index into the job's predictors.
+    pub predictor: i16,
+    pub variant: i16,
+    /// An index into the panel; 0 for other predictors.
+    pub persona: i16,
+    pub draw: i16,
+    pub attempt: i16,
+    pub score: Option<f64>,
+    pub flaw: Option<Flaw>,
+    pub model: Option<String>,
+    /// The version that the reply named.
+    pub model_version: Option<String>,
+    /// Null if none was sent.
+    pub seed: Option<i32>,
+    /// Null if none was sent.
+    pub temperature: Option<f64>,
+    /// The model's own words.
+    pub reply: Option<String>,
+    pub input_tokens: i32,
+    pub output_tokens: i32,
+    /// In billionths of a dollar.
+    #[schema(value_type = i64)]
+    pub cost_nanos: Nanos,
+    pub latency_ms: i32,
+    /// Taken from another job, at no cost.
+    pub reused: bool,
+}
+
+/// Where an observation stands in its job: package, predictor, variant, persona, draw and attempt.
+pub type Place = (i32, i16, i16, i16, i16, i16);
+pub const BEFORE_ALL: Place = (-1, 0, 0, 0, 0, 0);
+
+impl Observation {
+    pub fn place(&self) -> Place {
+        (self.package, self.predictor, self.variant, self.persona, self.draw, self.attempt)
+    }
+}
+
+/// An observation on its way to the store.
+pub struct Recorded {
+    pub observation: Observation,
+    /// The subject and the request key under which later jobs may find it.
+    pub reusable_as: Option<(i64, Uuid)>,
+}
+
+/// A usable answer that another job paid for.
+pub struct Reusable {
+    pub request_key: Uuid,
+    pub package: i32,
+    pub seed: Option<i32>,
+    pub reply: String,
+    pub model_version: Option<String>,
+}
+
+impl Store {
+    /// Observations in order, from after a place up to the end of a package.
+    pub fn observations(
+        &self,
+        job_id: Uuid,
+        after: Place,
+        last_package: i32,
+        limit: i64,
+    ) -> impl Stream<Item = Result<Observation>> {
+        let (package, predictor, variant, persona, draw, attempt) = after;
+        sqlx::query_as!(
+            Observation,
+            r#"select package, predictor, variant, persona, draw, attempt, score,
+                      flaw as "flaw: _", model, model_version, seed, temperature, reply,
+                      input_tokens, output_tokens, cost_nanos, latency_ms, reused
+               from observations
+               where job_id = $1 and package >= $2 and package <= $8
+                 and (package, predictor, variant, persona, draw, attempt) > ($2, $3, $4, $5, $6, $7)
+               order by package, predictor, variant, persona, draw, attempt limit $9"#,
+            job_id,
+            package,
+            predictor,
+            variant,
+            persona,
+            draw,
+            attempt,
+            last_package,
+            limit
+        )
+        .fetch(&self.pool)
+        .map_err(StoreError::from)
+    }
+
+    /// Answers about these subjects from jobs other than this one, oldest first.
+    pub async fn reusable(&self, subjects: &[i64], job_id: Uuid) -> Result<Vec<Reusable>> {
+        let sql = sqlx::query_as!(
+            Reusable,
+            r#"select request_key as "request_key!", package, seed, reply as "reply!",
+                      model_version
+               from observations where subject = any($1) and job_id <> $2
+               order by job_id, package"#,
+            subjects,
+            job_id
+        );
+        Ok(sql.fetch_all(&self.pool).await?)
+    }
+}
+
+pub(super) async fn insert(
+    connection: &mut PgConnection,
+    job_id: Uuid,
+    rows: &[Recorded],
+) -> Result<()> {
+    fn column<'a, T>(rows: &'a [Recorded], of: impl Fn(&'a Observation) -> T) -> Vec<T> {
+        rows.iter().map(|row| of(&row.observation)).collect()
+    }
+    if rows.is_empty() {
+        return Ok(());
+    }
+    let (subjects, keys): (Vec<_>, Vec<_>) = rows.iter().map(|row| row.reusable_as.unzip()).unzip();
+    sqlx::query!(
+        "insert into observations
+         select $1, * from unnest(
+             $2::int4[], $3::int2[], $4::int2[], $5::int2[], $6::int2[], $7::int2[], $8::float8[],
+             $9::text[], $10::text[], $11::text[], $12::int4[], $13::float8[], $14::text[],
+             $15::int4[], $16::int4[], $17::int8[], $18::int4[], $19::bool[], $20::int8[],
+             $21::uuid[])",
+        job_id,
+        &column(rows, |o| o.package),
+        &column(rows, |o| o.predictor),
+        &column(rows, |o| o.variant),
+        &column(rows, |o| o.persona),
+        &column(rows, |o| o.draw),
+        &column(rows, |o| o.attempt),
+        column(rows, |o| o.score) as _,
+        column(rows, |o| o.flaw.map(|flaw| flaw.to_string())) as _,
+        column(rows, |o| o.model.as_deref()) as _,
+        column(rows, |o| o.model_version.as_deref()) as _,
+        column(rows, |o| o.seed) as _,
+        column(rows, |o| o.temperature) as _,
+        column(rows, |o| o.reply.as_deref()) as _,
+        &column(rows, |o| o.input_tokens),
+        &column(rows, |o| o.output_tokens),
+        &column(rows, |o| o.cost_nanos),
+        &column(rows, |o| o.latency_ms),
+        &column(rows, |o| o.reused),
+        subjects as _,
+        keys as _
+    )
+    .execute(connection)
+    .await?;
+    Ok(())
+}

@@ -1,0 +1,156 @@
+use sqlx::PgConnection;
+use sqlx::types::Json;
+use uuid::Uuid;
+
+use super::datasets::{self, NewDataset};
+use super::idempotency::Once;
+use super::{Result, Store, StoreError, Window, to_json};
+use crate::corpus::Package;
+
+pub struct PackageRow {
+    pub id: Uuid,
+    pub dataset_id: Uuid,
+    pub min_impressions: i64,
+    pub body: Json<Package>,
+}
+
+pub enum Destination {
+    Existing(Uuid),
+    New(Box<NewDataset>),
+}
+
+impl Store {
+    /// Returns false if the dataset does not exist.
+    pub async fn insert_package(
+        &self,
+        id: Uuid,
+        destination: &Destination,
+        package: Package,
+        once: Option<&Once>,
+    ) -> Result<bool> {
+        let mut tx = self.begin_creating(id, once).await?;
+        let dataset_id = match destination {
+            Destination::Existing(id) if datasets::touch(&mut tx, *id).await? => *id,
+            Destination::Existing(_) => return Ok(false),
+            Destination::New(dataset) => {
+                datasets::insert(&mut tx, dataset).await.map(|()| dataset.id)?
+            }
+        };
+        insert(&mut tx, dataset_id, &[id], &[package]).await?;
+        tx.commit().await?;
+        Ok(true)
+    }
+
+    pub async fn package(&self, id: Uuid) -> Result<Option<PackageRow>> {
+        Ok(self.packages_between(id, id, 1, None).await?.pop())
+    }
+
+    pub async fn packages(
+        &self,
+        dataset_id: Option<Uuid>,
+        window: Window,
+    ) -> Result<Vec<PackageRow>> {
+        self.packages_between(Uuid::nil(), window.newest(), window.limit, dataset_id).await
+    }
+
+    async fn packages_between(
+        &self,
+        oldest: Uuid,
+        newest: Uuid,
+        limit: i64,
+        dataset_id: Option<Uuid>,
+    ) -> Result<Vec<PackageRow>> {
+        // Two branches, so that each can use its own index.
+        let sql = sqlx::query_as!(
+            PackageRow,
+            r#"select page.id as "id!", dataset_id as "dataset_id!", body as "body!: _",
+                      (select min_impressions from datasets where id = dataset_id)
+                          as "min_impressions!"
+               from ((select * from packages where $4::uuid is null and id between $1 and $2
+                      order by id desc limit $3)
+                     union all
+                     (select * from packages where dataset_id = $4 and id between $1 and $2
+                      order by id desc limit $3)) as page
+               order by page.id desc"#,
+            oldest,
+            newest,
+            limit,
+            dataset_id
+        );
+        Ok(sql.fetch_all(&self.pool).await?)
+    }
+
+    /// All of a dataset's packages, by key. They come as JSON, to be parsed off the async threads.
+    pub async fn dataset_packages(&self, dataset_id: Uuid) -> Result<Unparsed> {
+        let sql = sqlx::query_scalar!(
+            r#"select body::text as "body!" from packages where dataset_id = $1 order by key"#,
+            dataset_id
+        );
+        Ok(Unparsed(sql.fetch_all(&self.pool).await?))
+    }
+
+    /// Replaces a package with what `change` makes of it, or deletes it if that is none. Returns
+    /// false if there is no such package.
+    pub async fn rewrite_package<E: From<StoreError>>(
+        &self,
+        id: Uuid,
+        change: impl FnOnce(Package) -> std::result::Result<Option<Package>, E>,
+    ) -> std::result::Result<bool, E> {
+        let Some(row) = self.package(id).await? else { return Ok(false) };
+        let mut tx = self.pool.begin().await.map_err(StoreError::from)?;
+        // This locks the dataset, so the body read below is not about to be replaced.
+        datasets::touch(&mut tx, row.dataset_id).await?;
+        let current = sqlx::query_scalar!(
+            r#"select body as "body: Json<Package>" from packages where id = $1"#,
+            id
+        );
+        let Some(current) = current.fetch_optional(&mut *tx).await.map_err(StoreError::from)?
+        else {
+            return Ok(false);
+        };
+        let sql = match change(current.0)? {
+            Some(body) => sqlx::query!(
+                "update packages set body = $2::text::json where id = $1",
+                id,
+                to_json(&body)?
+            ),
+            None => sqlx::query!("delete from packages where id = $1", id),
+        };
+        sql.execute(&mut *tx).await.map_err(StoreError::from)?;
+        tx.commit().await.map_err(StoreError::from)?;
+        Ok(true)
+    }
+}
+
+/// Packages as they are stored.
+pub struct Unparsed(pub(super) Vec<String>);
+
+impl Unparsed {
+    pub fn parse(self) -> Result<Vec<Package>> {
+        let packages = self.0.into_iter().map(|body| serde_json::from_str(&body));
+        Ok(packages
+            .collect::<std::result::Result<_, _>>()
+            .map_err(|e| sqlx::Error::Decode(e.into()))?)
+    }
+}
+
+pub(super) async fn insert(
+    connection: &mut PgConnection,
+    dataset_id: Uuid,
+    ids: &[Uuid],
+    packages: &[Package],
+) -> Result<()> {
+    let keys: Vec<&str> = packages.iter().map(|package| package.key.as_str()).collect();
+    let bodies: Vec<String> = packages.iter().map(to_json).collect::<Result<_>>()?;
+    sqlx::query!(
+        "insert into packages (id, dataset_id, key, body)
+         select unnest($1::uuid[]), $2, unnest($3::text[]), unnest($4::text[])::json",
+        ids,
+        dataset_id,
+        &keys as &[&str],
+        &bodies
+    )
+    .execute(connection)
+    .await?;
+    Ok(())
+}

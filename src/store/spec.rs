@@ -1,0 +1,120 @@
+//! What a job freezes, and the words for its state.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::predict::Predictor;
+use crate::validity::study::Rules;
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct JobSpec {
+    /// Null for a ranking.
+    pub dataset: Option<Source>,
+    pub predictors: Vec<Predictor>,
+    #[serde(flatten)]
+    pub rules: Rules,
+    /// Decides the order in which packages are worked, and so the sample.
+    pub seed: u64,
+    /// How many packages are scored.
+    pub planned_packages: usize,
+    /// The content hash of the job's own copy of the packages.
+    pub packages_hash: String,
+    /// Whether answers from other jobs may be taken.
+    pub reuse: bool,
+    /// The version of copycast that made the job.
+    pub copycast: String,
+}
+
+/// The dataset as it was when the job was made.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Source {
+    pub id: Uuid,
+    pub name: String,
+    pub content_hash: String,
+    pub packages: usize,
+    pub min_impressions: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(type_name = "text", rename_all = "snake_case")]
+pub enum JobKind {
+    Evaluation,
+    Ranking,
+    Training,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(type_name = "text", rename_all = "snake_case")]
+pub enum Status {
+    Queued,
+    Running,
+    Paused,
+    Succeeded,
+    Failed,
+    Cancelled,
+}
+
+impl Status {
+    pub fn is_active(self) -> bool {
+        matches!(self, Self::Queued | Self::Running)
+    }
+}
+
+impl std::fmt::Display for Status {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// Why a job is paused or has failed.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Reason {
+    pub code: Cause,
+    pub message: String,
+    /// What to do about it.
+    pub fix: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    CostCap,
+    CallCap,
+    BadKey,
+    UnknownModel,
+    QuotaSpent,
+    UnusableReplies,
+    ProviderUnavailable,
+    EncoderUnavailable,
+    RankerGone,
+    CannotTrain,
+    Internal,
+}
+
+impl Reason {
+    pub fn new(code: Cause, message: impl Into<String>) -> Self {
+        let fix = match code {
+            Cause::CostCap => "Resume the job with a higher max_cost_usd.",
+            Cause::CallCap => "Resume the job with a higher max_calls.",
+            Cause::BadKey => "Set the provider's key, restart the service, and resume the job.",
+            Cause::UnknownModel => {
+                "Check the model's name and the provider's base_url. Resume the job if the model \
+                 has become available, or make a new one."
+            }
+            Cause::QuotaSpent => "Add credit or wait for the quota to reset, and resume the job.",
+            Cause::UnusableReplies => {
+                "Read the replies in the job's observations. Resume the job if the fault has \
+                 passed, or make a new one with another prompt or other model settings."
+            }
+            Cause::ProviderUnavailable => "Resume the job when the provider answers again.",
+            Cause::EncoderUnavailable => "Make the encoder available, and resume the job.",
+            Cause::RankerGone => "Make a new job with a ranker that exists.",
+            Cause::CannotTrain => "Train on a dataset with more tests.",
+            Cause::Internal => "See the service's log, and resume the job.",
+        };
+        Self { code, message: message.into(), fix: fix.to_owned() }
+    }
+}

@@ -1,0 +1,117 @@
+//! RQ3: whether a result depends on the pooling rule, the seeds, a persona, the model or the prompt.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::validity::bootstrap::{self, Estimate};
+use crate::validity::metrics::{Agreement, PerMetric};
+use crate::validity::pooling::Aggregation;
+use crate::validity::stats::deviation;
+use crate::validity::study::{Case, Profile, Study, Subject};
+use crate::validity::summary::Metrics;
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Rq3 {
+    /// Each panel under each of the six rules.
+    pub pooling: Vec<Breakdown>,
+    /// Each persona of each panel on its own.
+    pub personas: Vec<Breakdown>,
+    /// For predictors with at least three draws.
+    pub seed_stability: Vec<SeedStability>,
+    /// Models and prompts side by side.
+    pub predictors: Vec<SideBySide>,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Breakdown {
+    pub name: String,
+    /// The pooling rule or the persona.
+    pub by: String,
+    #[serde(flatten)]
+    #[schema(inline)]
+    pub metrics: PerMetric<Estimate>,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct SeedStability {
+    pub name: String,
+    /// Packages that all three thirds scored.
+    pub n: usize,
+    /// The sample SD of each metric over three disjoint thirds of the draws.
+    #[schema(inline, value_type = PerMetric<f64>)]
+    pub sd: Agreement,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct SideBySide {
+    pub name: String,
+    #[serde(flatten)]
+    pub profile: Profile,
+    pub top1: Estimate,
+    pub kendall_tau_b: Estimate,
+}
+
+impl Rq3 {
+    pub fn of(study: &Study, cases: &[Case], metrics: &Metrics) -> Self {
+        let (mut by_rule, mut by_persona) = (Vec::new(), Vec::new());
+        for panel in study.predictors.iter().filter(|subject| !subject.personas.is_empty()) {
+            for rule in Aggregation::EVERY {
+                by_rule.push(((panel, rule.to_string()), panel.agreements(cases, rule)));
+            }
+            for (persona, id) in panel.personas.iter().enumerate() {
+                let alone = |case: &Case| {
+                    let answers = &panel.answers[case.index];
+                    let means = answers.persona_means(persona, 0..answers.draws());
+                    case.agreement(means.into_iter().collect())
+                };
+                by_persona.push(((panel, id.clone()), cases.iter().map(alone).collect()));
+            }
+        }
+        let estimate = |rows: Vec<((&Subject, String), Vec<Agreement>)>| {
+            let (labels, series): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
+            let rows =
+                labels.into_iter().zip(bootstrap::agreements(&series, study.rules.resamples));
+            rows.map(|((s, by), metrics)| Breakdown { name: s.name.clone(), by, metrics }).collect()
+        };
+        let stability = |subject| SeedStability::of(subject, cases, metrics.aggregation);
+        let sides = study.predictors.iter().zip(&metrics.predictors).map(|(s, valid)| SideBySide {
+            name: s.name.clone(),
+            profile: s.profile.clone(),
+            top1: valid.metrics.top1,
+            kendall_tau_b: valid.metrics.kendall_tau_b,
+        });
+        Self {
+            pooling: estimate(by_rule),
+            personas: estimate(by_persona),
+            seed_stability: study.predictors.iter().filter_map(stability).collect(),
+            predictors: sides.collect(),
+        }
+    }
+}
+
+impl SeedStability {
+    fn of(subject: &Subject, cases: &[Case], rule: Aggregation) -> Option<Self> {
+        let thirds_of = |case: &Case| {
+            let answers = &subject.answers[case.index];
+            let step = if subject.rotates { case.ctrs.len() } else { 1 };
+            let size = answers.draws() / step / 3 * step;
+            let third = |index: usize| {
+                let scores = answers.scores_from(rule, index * size..(index + 1) * size)?;
+                Some(Agreement::of(&scores, &case.ctrs))
+            };
+            Some([third(0)?, third(1)?, third(2)?])
+        };
+        let packages: Vec<_> = cases.iter().filter_map(thirds_of).collect();
+        let means = [0, 1, 2].map(|third| {
+            Agreement::mean(&packages.iter().map(|p| p[third]).collect::<Vec<_>>()).into_array()
+        });
+        let sd = |metric: usize| {
+            deviation(&[means[0][metric]?, means[1][metric]?, means[2][metric]?], 1)
+        };
+        (!packages.is_empty()).then(|| Self {
+            name: subject.name.clone(),
+            n: packages.len(),
+            sd: Agreement::from_array(std::array::from_fn(sd)),
+        })
+    }
+}

@@ -1,0 +1,13 @@
+//! How well predictions match real outcomes. Everything here is a pure function.
+
+pub mod analysis;
+pub mod audit;
+pub mod bootstrap;
+pub mod ceiling;
+pub mod metrics;
+pub mod pooling;
+pub mod power;
+pub mod screen;
+pub mod stats;
+pub mod study;
+pub mod summary;

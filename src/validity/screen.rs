@@ -1,0 +1,78 @@
+//! Which packages have a winner that is more than noise.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::stats::normal_cdf;
+use crate::corpus::Outcome;
+
+const ALPHA: f64 = 0.05;
+
+/// `all` is every eligible package. In `reliable` ones the top CTR beats the runner-up, and in
+/// `strict` ones it beats every other variant after a Bonferroni correction.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Screen {
+    // Ordered from widest to narrowest: each holds all the packages of the next.
+    All,
+    #[default]
+    Reliable,
+    Strict,
+}
+
+impl Screen {
+    pub const EVERY: [Self; 3] = [Self::All, Self::Reliable, Self::Strict];
+}
+
+impl std::fmt::Display for Screen {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// How sure a real test is of its winner.
+#[derive(Clone, Copy, Debug, Serialize, ToSchema)]
+pub struct Evidence {
+    /// The top CTR against the runner-up, by a pooled two-proportion z test.
+    pub p_one_sided: f64,
+    /// The largest two-sided p of the top CTR against another, times the number of pairs.
+    pub p_bonferroni: f64,
+    pub reliable: bool,
+    pub strict: bool,
+}
+
+impl Evidence {
+    /// Takes the outcomes of an eligible package.
+    pub fn of(outcomes: &[Outcome]) -> Self {
+        let mut sorted = outcomes.to_vec();
+        // Of equal CTRs the smaller sample comes first: it is the harder one to beat.
+        sorted.sort_by(|a, b| b.ctr().total_cmp(&a.ctr()).then(a.impressions.cmp(&b.impressions)));
+        let p_one_sided = p_value(sorted[0], sorted[1]);
+        let worst = sorted[2..].iter().map(|&o| p_value(sorted[0], o)).fold(p_one_sided, f64::max);
+        let pairs = (sorted.len() * (sorted.len() - 1) / 2) as f64;
+        let p_bonferroni = (2.0 * worst * pairs).min(1.0);
+        Self {
+            p_one_sided,
+            p_bonferroni,
+            reliable: p_one_sided < ALPHA,
+            strict: p_bonferroni < ALPHA,
+        }
+    }
+
+    pub fn passes(&self, screen: Screen) -> bool {
+        match screen {
+            Screen::All => true,
+            Screen::Reliable => self.reliable,
+            Screen::Strict => self.strict,
+        }
+    }
+}
+
+fn p_value(top: Outcome, other: Outcome) -> f64 {
+    let (n, m) = (top.impressions as f64, other.impressions as f64);
+    let pooled = (top.clicks + other.clicks) as f64 / (n + m);
+    let error = (pooled * (1.0 - pooled) * (1.0 / n + 1.0 / m)).sqrt();
+    if error == 0.0 { 0.5 } else { normal_cdf((other.ctr() - top.ctr()) / error) }
+}

@@ -1,0 +1,79 @@
+//! What a report is made of, and how its numbers are written.
+
+use super::charts::{Bars, Forest, Plot};
+use crate::validity::analysis::agreement::Disagreement;
+use crate::validity::bootstrap::Estimate;
+
+pub struct Section {
+    pub title: &'static str,
+    pub blocks: Vec<Block>,
+}
+
+pub enum Block {
+    Text(String),
+    /// The first row is the header.
+    Table(Vec<Vec<String>>),
+    Facts(Vec<(String, String)>),
+    Bars(Bars),
+    Forest(Forest),
+    Plot(Plot),
+    Disputes {
+        a: String,
+        b: String,
+        packages: Vec<Disagreement>,
+    },
+}
+
+impl Block {
+    pub fn table<const N: usize>(
+        header: [&str; N],
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) -> Self {
+        Self::Table(std::iter::once(header.map(str::to_owned)).chain(rows).map(Vec::from).collect())
+    }
+
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+pub type Format = fn(f64) -> String;
+
+fn with_minus(number: String) -> String {
+    number.replace('-', "−")
+}
+
+pub fn percent(share: f64) -> String {
+    with_minus(format!("{:.1}%", 100.0 * share))
+}
+
+pub fn points(gap: f64) -> String {
+    with_minus(format!("{:+.1}", 100.0 * gap))
+}
+
+pub fn decimal(value: f64) -> String {
+    with_minus(format!("{value:.3}"))
+}
+
+pub fn usd(amount: f64) -> String {
+    if amount > 0.0 && amount < 0.1 { format!("${amount:.4}") } else { format!("${amount:.2}") }
+}
+
+pub fn count(number: impl ToString) -> String {
+    let digits = number.to_string();
+    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    groups.collect::<Vec<_>>().join(",")
+}
+
+pub fn maybe(value: Option<f64>, format: Format) -> String {
+    value.map_or("–".to_owned(), format)
+}
+
+pub fn interval(estimate: &Estimate, format: Format) -> String {
+    match estimate.mean.zip(estimate.ci95) {
+        Some((mean, [low, high])) => {
+            format!("{} ({}\u{a0}to\u{a0}{})", format(mean), format(low), format(high))
+        }
+        None => maybe(estimate.mean, format),
+    }
+}

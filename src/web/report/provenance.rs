@@ -1,0 +1,88 @@
+//! Where a report's numbers come from.
+
+use super::blocks::{Block, Section, count, usd};
+use crate::predict::{Method, Predictor};
+use crate::service::jobs::Job;
+use crate::validity::analysis::Analysis;
+use crate::validity::study::Profile;
+
+pub fn section(job: &Job, analysis: &Analysis) -> Section {
+    let (spec, metrics) = (&job.spec, &analysis.rq1.metrics);
+    let mut facts = vec![("Job".to_owned(), format!("{}, {}", job.id, job.status))];
+    let mut add = |name: &str, value: String| facts.push((name.to_owned(), value));
+    add(
+        "Made",
+        format!("{} UTC, by copycast {}", job.created_at.format("%Y-%m-%d %H:%M"), spec.copycast),
+    );
+    if let Some(source) = &spec.dataset {
+        add("Dataset", format!("{}, SHA-256 {}", source.name, source.content_hash));
+    }
+    add(
+        "Scored",
+        format!(
+            "{} tests under the screen “{}”, in the order of seed {}",
+            count(spec.planned_packages),
+            spec.rules.screen,
+            spec.seed
+        ),
+    );
+    add(
+        "Intervals",
+        format!(
+            "percentile bootstrap over tests, {} resamples; panels pooled by {}",
+            count(spec.rules.resamples),
+            metrics.aggregation
+        ),
+    );
+    add(
+        "Model calls",
+        format!(
+            "{}, of which {} retries, for {}",
+            count(job.calls),
+            count(job.retries),
+            usd(job.cost_usd)
+        ),
+    );
+    for (predictor, side) in spec.predictors.iter().zip(&analysis.rq3.predictors) {
+        add(&format!("“{}”", predictor.name), describe(predictor, &side.profile));
+    }
+    let check = "To check these numbers, download the job’s bundle and run “copycast verify” on it. \
+                 The method follows Maiorano (arXiv 2609.25010), whose “Kendall τ” is gamma here. \
+                 The built-in ranker was trained on the Upworthy Research Archive (Matias, Munger, \
+                 Aubin Le Quere and Ebersole, 2021; CC BY 4.0).";
+    Section { title: "Provenance", blocks: vec![Block::Facts(facts), Block::text(check)] }
+}
+
+fn describe(predictor: &Predictor, profile: &Profile) -> String {
+    match &predictor.method {
+        Method::Ranker { ranker_id, ranker_hash } => {
+            let which =
+                ranker_id.map_or("the built-in ranker".to_owned(), |id| format!("ranker {id}"));
+            format!(
+                "{which}, using only heads that never saw a test’s story; SHA-256 {ranker_hash}"
+            )
+        }
+        Method::Column { column } => format!("the uploaded column “{column}”"),
+        Method::Length => "a control: the longer text wins".to_owned(),
+        Method::Panel(asking) | Method::Baseline(asking) | Method::Listwise(asking) => {
+            let versions: Vec<_> = profile.model_versions.iter().map(String::as_str).collect();
+            let mut parts = vec![
+                format!("{} (answered as {})", asking.model.id(), versions.join(", ")),
+                format!("prompt {}", asking.prompt),
+            ];
+            parts.extend(
+                asking
+                    .panel
+                    .as_ref()
+                    .map(|panel| format!("panel {}@{}", panel.name, panel.version)),
+            );
+            parts.push(format!("{} draws", asking.draws));
+            parts.extend(
+                asking.model.temperature.then(|| format!("temperature {}", asking.temperature)),
+            );
+            parts.extend(asking.model.seed.then(|| format!("seeds from {}", asking.seed)));
+            parts.push(format!("{} unusable replies", count(profile.unusable_replies)));
+            parts.join(", ")
+        }
+    }
+}

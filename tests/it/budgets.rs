@@ -1,0 +1,144 @@
+//! Caps, estimates, rate limits and idempotency.
+
+use std::time::Duration;
+
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::support::app::send;
+use crate::support::fake::{CALL_USD, reply};
+use crate::support::{Act, App, Fake, assert_near, made_up, number, text};
+
+fn request(dataset: &Value, model: &str) -> Value {
+    json!({"dataset_id": dataset, "predictors": [{"kind": "baseline", "model": model}], "screen": "all"})
+}
+
+#[tokio::test]
+async fn a_dry_run_starts_nothing_and_every_job_has_a_cap() {
+    let fake = Fake::start().await;
+    let app = App::with_config(&fake.config("")).await;
+    let dataset = app.dataset(made_up::csv(2_000, 2)).await;
+    let estimate = async |model| {
+        let mut request = request(&dataset, model);
+        request["dry_run"] = json!(true);
+        app.post("/v1/jobs", request).await.json(200)
+    };
+    let summary = |found: &Value| {
+        json!(["calls", "max_cost_usd", "max_calls", "within_caps"].map(|name| &found[name]))
+    };
+    let (priced, unpriced) = (estimate("fake/priced").await, estimate("fake/m").await);
+    assert_eq!(summary(&priced), json!([120_000, 5.0, null, false]));
+    assert_eq!(
+        (summary(&unpriced), &unpriced["cost_usd"]),
+        (json!([120_000, 5.0, 100_000, false]), &Value::Null)
+    );
+    assert_near(
+        &priced["cost_usd"],
+        (number(&priced["input_tokens"]) + 5.0 * number(&priced["output_tokens"])) / 1e6,
+        1e-6,
+    );
+    assert!(number(&priced["worst_cost_usd"]) > number(&priced["cost_usd"]));
+    assert_eq!((fake.count(), app.all("/v1/jobs", 5).await.len()), (0, 0));
+}
+
+#[tokio::test]
+async fn the_cost_cap_holds_when_every_reply_thinks_to_its_limit_and_some_are_wasted() {
+    let fake = Fake::start().await;
+    fake.script(|call| {
+        let mut body = reply(call, &if call.number % 5 == 0 { String::new() } else { call.answer() }, "fake-1");
+        body["usage"] = json!({"prompt_tokens": call.prompt.len(), "completion_tokens": call.body["max_tokens"]});
+        Act::Raw(200, Vec::new(), body)
+    });
+    let app = App::with_config(&fake.config("max_concurrency = 64")).await;
+    let mut request = request(&app.dataset(made_up::csv(20, 2)).await, "fake/priced");
+    request["max_cost_usd"] = json!(1.0);
+    let job = app.start_job(request).await;
+    let paused = app.stopped(&job).await;
+    let billed: f64 =
+        fake.calls().iter().map(|call| (call.prompt.len() as f64 + 5.0 * 256.0) / 1e6).sum();
+    assert_eq!(paused["reason"]["code"], "cost_cap");
+    assert!((0.99..=1.0).contains(&billed), "{billed}");
+    assert_near(&paused["cost_usd"], billed, 1e-9);
+    let metrics = app.read(&format!("{job}/metrics")).await;
+    assert!(metrics["partial"] == true && number(&metrics["packages"]) >= 6.0, "{metrics}");
+
+    let calls = fake.count();
+    app.post(&format!("{job}/resume"), json!({})).await.json(200);
+    assert_eq!((&app.stopped(&job).await["status"], fake.count()), (&json!("paused"), calls));
+    app.post(&format!("{job}/resume"), json!({"max_cost_usd": 3})).await.json(200);
+    app.succeeded(&job).await;
+}
+
+#[tokio::test]
+async fn a_ranking_stops_at_its_cap_too() {
+    let fake = Fake::start().await;
+    let app = App::with_config(&fake.config("")).await;
+    let request = json!({"variants": ["One", "Two"], "predictor": {"kind": "panel", "model": "fake/m"}, "max_calls": 7});
+    let paused = app.post("/v1/rankings", request).await.json(202);
+    assert_eq!((&paused["reason"]["code"], fake.count()), (&json!("call_cap"), 7));
+    let job = format!("/v1/jobs/{}", text(&paused["job_id"]));
+    app.post(&format!("{job}/resume"), json!({"max_calls": 60})).await.json(200);
+    app.succeeded(&job).await;
+    assert_eq!(
+        app.read(&format!("/v1/rankings/{}", text(&paused["id"]))).await["status"],
+        "succeeded"
+    );
+}
+
+#[tokio::test]
+async fn three_workers_respect_one_rate_limit_and_one_cap() {
+    let fake = Fake::start().await;
+    let app = App::with_config(&fake.config("requests_per_minute = 12000")).await;
+    let mut workers = [app.worker().await, app.worker().await, app.worker().await];
+    let mut request = request(&app.dataset(made_up::csv(100, 2)).await, "fake/priced");
+    request["max_cost_usd"] = json!(1_500.0 * CALL_USD);
+    let paused = app.stopped(&app.start_job(request).await).await;
+    for worker in &mut workers {
+        worker.logged("work ended").await;
+    }
+    let calls = fake.calls();
+    assert_eq!(
+        (&paused["reason"]["code"], &paused["calls"]),
+        (&json!("cost_cap"), &json!(calls.len()))
+    );
+    assert!((1_480..=1_500).contains(&calls.len()), "{}", calls.len());
+    // At 200 a second, any 600 calls take 3 s. A limit for each process would allow them in 1 s.
+    assert!(
+        calls
+            .windows(601)
+            .all(|window| window[600].at - window[0].at > Duration::from_millis(2_500))
+    );
+}
+
+#[tokio::test]
+async fn an_idempotency_key_makes_every_create_happen_once() {
+    let fake = Fake::start().await;
+    let app = App::with_config(&fake.config("")).await;
+    let dataset = app.dataset(made_up::csv(12, 2)).await;
+    let baseline = json!({"variants": ["One", "Two"], "predictor": {"kind": "baseline", "model": "fake/m"}, "reuse": false});
+    for (path, body) in [
+        ("/v1/rankings", baseline.to_string()),
+        ("/v1/datasets", made_up::csv(3, 2)),
+        ("/v1/packages", json!({"dataset_id": dataset, "variants": ["One", "Two"]}).to_string()),
+        ("/v1/panels", json!({"personas": [{"id": "a", "description": "Reads"}]}).to_string()),
+        (
+            "/v1/jobs",
+            json!({"dataset_id": dataset, "predictors": [{"kind": "length"}]}).to_string(),
+        ),
+        ("/v1/rankers", json!({"dataset_id": dataset}).to_string()),
+    ] {
+        let post = |body: String| {
+            send(app.request(Method::POST, path).header("idempotency-key", path).body(body))
+        };
+        let before = app.all(path, 100).await.len();
+        let answers = futures_util::future::join_all([0; 4].map(|_| post(body.clone()))).await;
+        let ids: Vec<_> =
+            answers.iter().map(|answer| answer.json(answers[0].status)["id"].clone()).collect();
+        assert!(ids.iter().all(|id| id.is_string() && *id == ids[0]), "{path}");
+        assert_eq!(app.all(path, 100).await.len(), before + 1, "{path}");
+        post(body.replacen(['{', '\n'], if body.starts_with('{') { "{ " } else { "\n\n" }, 1))
+            .await
+            .refused(422, "different request");
+    }
+    assert_eq!(fake.count(), 60);
+}

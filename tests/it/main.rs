@@ -1,0 +1,25 @@
+//! Drives the real binary over HTTP. Each test has its own data directory, and so its own Postgres.
+
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod access;
+mod analysis;
+mod budgets;
+mod cli;
+mod cluster;
+mod corpora;
+mod crashes;
+mod datasets;
+mod exports;
+mod failures;
+mod fuzz;
+mod jobs;
+mod limits;
+mod openapi;
+mod rankers;
+mod rankings;
+mod real_data;
+mod released;
+mod statistics;
+mod support;
+mod vendors;
