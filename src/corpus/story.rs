@@ -6,8 +6,10 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
-/// The TF-IDF cosine from which two texts count as copies.
-const NEAR_COPY: f32 = 0.8;
+/// The TF-IDF cosines from which two texts count as copies, in the order they are tried.
+const NEAR_COPY: [f64; 3] = [0.8, 0.9, 0.95];
+/// More links for one text would only join what is already joined.
+const MOST_COPIES: usize = 256;
 
 fn normalise(text: &str) -> String {
     let kept: String =
@@ -27,17 +29,34 @@ pub fn by_repeats(tests: &[Vec<&str>]) -> Vec<u64> {
     Links::of(tests).stories()
 }
 
-/// As [`by_repeats`], and near-copies link tests too.
-pub fn by_near_copies(tests: &[Vec<&str>]) -> Vec<u64> {
-    let mut links = Links::of(tests);
-    let (owners, texts): (Vec<usize>, Vec<&str>) = links.distinct.iter().copied().unzip();
-    for (a, b) in near_copies(&texts) {
-        links.join(owners[a], owners[b]);
+/// As [`by_repeats`], and near-copies link tests too. Also returns the cosine that was used.
+///
+/// Copy that is written to a formula is all near-copies, which would chain most tests into one
+/// story. Then likeness says nothing about stories, and the bar is raised until that stops.
+pub fn by_near_copies(tests: &[Vec<&str>]) -> (Vec<u64>, Option<f64>) {
+    let largest = |stories: &[u64]| {
+        let mut sorted = stories.to_vec();
+        sorted.sort_unstable();
+        sorted.chunk_by(|a, b| a == b).map(<[u64]>::len).max().unwrap_or(0)
+    };
+    let repeats = Links::of(tests);
+    let by_repeats = repeats.clone().stories();
+    let (owners, texts): (Vec<usize>, Vec<&str>) = repeats.distinct.iter().copied().unzip();
+    for cosine in NEAR_COPY {
+        let mut links = repeats.clone();
+        for (a, b) in near_copies(&texts, cosine as f32) {
+            links.join(owners[a], owners[b]);
+        }
+        let stories = links.stories();
+        if largest(&stories) <= largest(&by_repeats) + tests.len().div_ceil(5) {
+            return (stories, Some(cosine));
+        }
     }
-    links.stories()
+    (by_repeats, None)
 }
 
 /// Disjoint sets of tests. The root of each is the test with the lowest fingerprint.
+#[derive(Clone)]
 struct Links<'a> {
     parent: Vec<usize>,
     lowest: Vec<u64>,
@@ -114,12 +133,12 @@ fn tf_idf(texts: &[&str]) -> (Vec<Vec<(usize, f32)>>, usize) {
     (texts.par_iter().map(vector).collect(), vocabulary.len())
 }
 
-fn near_copies(texts: &[&str]) -> Vec<(usize, usize)> {
+fn near_copies(texts: &[&str], least: f32) -> Vec<(usize, usize)> {
     let (vectors, words) = tf_idf(texts);
     // Two copies must share a word among the rarest of each: what follows weighs too little.
     let rarest = |text: usize| {
         vectors[text].iter().scan(1.0, |rest: &mut f32, &(word, weight)| {
-            let needed = *rest >= NEAR_COPY * NEAR_COPY;
+            let needed = *rest >= least * least;
             *rest -= weight * weight;
             needed.then_some(word)
         })
@@ -133,7 +152,7 @@ fn near_copies(texts: &[&str]) -> Vec<(usize, usize)> {
         let cosine = |b: usize| vectors[b].iter().map(|&(word, w)| dense[word] * w).sum::<f32>();
         let earlier = rarest(a).flat_map(|word| holders[word].iter().take_while(|&&b| b < a));
         let copies: Vec<_> =
-            earlier.filter(|&&b| cosine(b) >= NEAR_COPY).map(|&b| (a, b)).collect();
+            earlier.filter(|&&b| cosine(b) >= least).take(MOST_COPIES).map(|&b| (a, b)).collect();
         vectors[a].iter().for_each(|&(word, _)| dense[word] = 0.0);
         copies
     };
@@ -159,7 +178,7 @@ mod tests {
             vec!["Ten quiet ways that a small town rebuilt its flooded library in one summer"],
             vec!["A small bakery opens in town"],
         ];
-        let (repeats, copies) = (by_repeats(&tests), by_near_copies(&tests));
+        let (repeats, copies) = (by_repeats(&tests), by_near_copies(&tests).0);
         assert_ne!(repeats[0], repeats[1]);
         assert_eq!(copies[0], copies[1]);
         assert_ne!(copies[0], copies[2]);

@@ -93,7 +93,7 @@ async fn users_text_stays_text_in_the_report_and_the_spreadsheet() {
     );
     let report = report.text();
     assert!(
-        report.contains("“column” picks the winner")
+        report.contains("“column” works here")
             && report.contains("alert(1)")
             && report.contains("<svg")
     );

@@ -179,5 +179,5 @@ fn intervals_cover_the_truth_and_noise_is_rarely_called_meaningful() {
 #[test]
 fn the_bootstraps_random_stream_is_pinned() {
     let values: Vec<_> = (0..50).map(|n| Some(f64::from(n * n))).collect();
-    assert_eq!(bootstrap::means(&[values], 1_001)[0].ci95, Some([0.0, 0.0]));
+    assert_eq!(bootstrap::means(&[values], 1_001)[0].ci95, Some([620.54, 1015.24]));
 }

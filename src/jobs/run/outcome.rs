@@ -127,7 +127,7 @@ impl Run {
             (call.attempt, call.tries) = (call.attempt + 1, Tries::default());
             // While the model may be broken, other texts go first. They will show whether it is,
             // before this draw's attempts are used up.
-            return if streak < 3 {
+            return if call.attempt == 1 && streak < 3 {
                 self.queue.push_front(call)
             } else {
                 self.queue.push_back(call)

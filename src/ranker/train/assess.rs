@@ -26,6 +26,9 @@ pub struct Assessment {
     pub lean: Option<f64>,
     /// For these figures. It is 1 where the dataset's own threshold leaves too few packages.
     pub min_impressions: u64,
+    /// Tests with texts this alike were kept in one fold. It is above 0.8, or null for repeats
+    /// only, where the copy follows a formula.
+    pub near_copy_cosine: Option<f64>,
     pub trained_on_tests: usize,
     pub trained_on_texts: usize,
 }
@@ -80,6 +83,7 @@ impl Assessment {
             random_top1: mean(packages.iter().map(|package| random_top1(&package.ctrs()))),
             lean,
             min_impressions,
+            near_copy_cosine: design.near_copy_cosine,
             trained_on_tests: design.informative,
             trained_on_texts: design.texts.len(),
         };

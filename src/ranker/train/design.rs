@@ -24,6 +24,7 @@ pub struct Design<'a> {
     pub test_folds: Vec<Option<u8>>,
     /// Tests that have something to learn from.
     pub informative: usize,
+    pub near_copy_cosine: Option<f64>,
     /// The distinct texts in the groups, sorted.
     pub texts: Vec<&'a str>,
     pub groups: Vec<Group>,
@@ -52,11 +53,19 @@ impl Group {
 /// A text, its logit CTR and the weight of that.
 type Reading<'a> = (&'a str, f64, f64);
 
-impl<'a> Design<'a> {
+/// The examples, test by test, before stories are traced.
+pub struct Material<'a> {
+    packages: &'a [Package],
+    tests: Vec<Vec<&'a str>>,
+    /// Each test's groups.
+    readings: Vec<Vec<Vec<Reading<'a>>>>,
+    texts: Vec<&'a str>,
+}
+
+impl<'a> Material<'a> {
     pub fn of(examples: &'a Examples) -> Result<Self, TrainError> {
         let mut tests: Vec<Vec<&str>> = examples.packages.iter().map(Package::texts).collect();
-        let mut readings: Vec<Vec<Vec<Reading>>> =
-            examples.packages.iter().map(from_counts).collect();
+        let mut readings: Vec<_> = examples.packages.iter().map(from_counts).collect();
         let mut paired: BTreeMap<&str, Vec<&Pair>> = BTreeMap::new();
         for pair in examples.pairs.iter().filter(|pair| pair.winner != pair.loser) {
             paired.entry(&pair.test).or_default().push(pair);
@@ -65,23 +74,35 @@ impl<'a> Design<'a> {
             tests.push(texts_of(pairs.iter().copied()).into_iter().collect());
             readings.push(from_pairs(pairs));
         }
-
-        let informative = readings.iter().filter(|groups| !groups.is_empty()).count();
         let texts: BTreeSet<&str> = readings.iter().flatten().flatten().map(|r| r.0).collect();
-        let texts: Vec<&str> = texts.into_iter().collect();
-        if informative < FEWEST_TESTS {
-            return Err(TrainError::TooFewTests(informative));
-        } else if texts.len() > limits::TRAINING_TEXTS {
-            return Err(TrainError::TooManyTexts(texts.len()));
+        let material = Self {
+            packages: &examples.packages,
+            tests,
+            readings,
+            texts: texts.into_iter().collect(),
+        };
+        match (material.informative().count(), material.texts.len()) {
+            (tests @ ..FEWEST_TESTS, _) => Err(TrainError::TooFewTests(tests)),
+            (_, texts) if texts > limits::TRAINING_TEXTS => Err(TrainError::TooManyTexts(texts)),
+            _ => Ok(material),
         }
-        let stories = story::by_near_copies(&tests);
-        let learned: HashSet<u64> =
-            stories.iter().zip(&readings).filter(|(_, r)| !r.is_empty()).map(|(&s, _)| s).collect();
+    }
+
+    fn informative(&self) -> impl Iterator<Item = usize> {
+        (0..self.tests.len()).filter(|&test| !self.readings[test].is_empty())
+    }
+}
+
+impl<'a> Design<'a> {
+    pub fn of(material: Material<'a>) -> Result<Self, TrainError> {
+        let (stories, near_copy_cosine) = story::by_near_copies(&material.tests);
+        let learned: HashSet<u64> = material.informative().map(|test| stories[test]).collect();
         let fold_of = |story: &u64| (story % FOLDS as u64) as u8;
         if learned.iter().map(fold_of).collect::<HashSet<_>>().len() < 3 {
             return Err(TrainError::TooFewStories(learned.len()));
         }
-
+        let informative = material.informative().count();
+        let Material { packages, tests, readings, texts } = material;
         let member = |&(text, logit, weight): &Reading| Member {
             text: texts.partition_point(|other| *other < text),
             logit,
@@ -96,7 +117,7 @@ impl<'a> Design<'a> {
             groups.extend(readings.iter().map(group));
         }
         let test_folds = stories.iter().map(|story| learned.get(story).map(fold_of)).collect();
-        Ok(Self { packages: &examples.packages, tests, test_folds, informative, texts, groups })
+        Ok(Self { packages, tests, test_folds, informative, near_copy_cosine, texts, groups })
     }
 
     pub fn index_of(&self, text: &str) -> Option<usize> {

@@ -17,15 +17,15 @@ use rayon::prelude::*;
 pub use assess::Assessment;
 
 use super::encoder::{Tokens, TooLong};
-use super::features::{DIMENSIONS, Features};
+use super::features::Features;
 use super::heads::Settings;
-use super::{Calibration, FOLDS, Heads, Priority, Ranker, Scorer, familiarity};
+use super::{Calibration, Heads, Priority, Ranker, Scorer, familiarity};
 use crate::corpus::story;
 use crate::import::Examples;
 use crate::invalid::excerpt;
 use crate::limits;
 use crate::validity::stats::mean;
-use design::Design;
+use design::{Design, Material};
 
 const FEWEST_TESTS: usize = 10;
 /// The share of the time that goes to encoding, for the progress bar.
@@ -51,7 +51,7 @@ pub enum TrainError {
 }
 
 pub fn check_trainable(examples: &Examples) -> Result<(), TrainError> {
-    Design::of(examples).map(drop)
+    Material::of(examples).map(drop)
 }
 
 /// `proceed` is told the share of the work that is done, and returns false to stop.
@@ -63,7 +63,7 @@ pub fn train(
     proceed: &(dyn Fn(f64) -> bool + Sync),
 ) -> Result<(Ranker, Assessment), TrainError> {
     let report = |share: f64| proceed(share).then_some(()).ok_or(TrainError::Interrupted);
-    let design = Design::of(examples)?;
+    let design = Design::of(Material::of(examples)?)?;
     let tokens = design
         .texts
         .iter()
@@ -127,7 +127,6 @@ impl Encoded<'_> {
             prior,
             hash: String::new(),
         };
-        debug_assert_eq!(ranker.weights.len(), FOLDS * DIMENSIONS);
 
         // Scored as a job would score them, so that the assessment is what a job will find.
         let scores = self.held_out_scores(&ranker);

@@ -1,0 +1,4985 @@
+openapi: 3.1.0
+info:
+  title: copycast
+  description: Ranks headlines before they are tested, and measures how far a predictor can be trusted on real A/B tests.
+  license:
+    name: MIT OR Apache-2.0
+    identifier: MIT OR Apache-2.0
+  version: 0.1.0
+paths:
+  /healthz:
+    get:
+      tags:
+      - service
+      summary: The process is alive.
+      operationId: healthz
+      responses:
+        '200':
+          description: Alive
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /metrics:
+    get:
+      tags:
+      - service
+      summary: This process's metrics, for Prometheus.
+      operationId: prometheus
+      responses:
+        '200':
+          description: The text format
+          content:
+            text/plain:
+              schema:
+                type: string
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /readyz:
+    get:
+      tags:
+      - service
+      summary: The database answers.
+      operationId: readyz
+      responses:
+        '200':
+          description: Ready
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/datasets:
+    get:
+      tags:
+      - datasets
+      summary: List datasets, newest first.
+      operationId: list_datasets
+      parameters:
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+          format: uuid
+      - name: limit
+        in: query
+        description: Defaults to 50.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Dataset'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    post:
+      tags:
+      - datasets
+      summary: Upload test results, and get their audit.
+      description: CSV, TSV, xlsx, JSON or JSON Lines, gzipped or not, with a row for each variant.
+      operationId: create_dataset
+      parameters:
+      - name: name
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: package_column
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: text_column
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: impressions_column
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: clicks_column
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: rate_column
+        in: query
+        description: A click rate, in place of clicks.
+        required: false
+        schema:
+          type: string
+      - name: rate_unit
+        in: query
+        required: false
+        schema:
+          type: string
+          description: What a rate without a percent sign means.
+          enum:
+          - percent
+          - fraction
+      - name: sheet
+        in: query
+        description: The sheet of a workbook.
+        required: false
+        schema:
+          type: string
+      - name: min_impressions
+        in: query
+        description: Smaller variants are not evaluated. Defaults to 3,000; 200 for MIND, and 300 for Reddit.
+        required: false
+        schema:
+          type: integer
+          format: int64
+          minimum: 0
+      - name: corpus
+        in: query
+        required: false
+        schema:
+          type: string
+          description: |-
+            A public corpus. The Upworthy splits are downloaded. `mind` takes the multipart files `news` and
+            `behaviors`, and `reddit` SNAP's file.
+          enum:
+          - upworthy-exploratory
+          - upworthy-holdout
+          - upworthy-confirmatory
+          - mind
+          - reddit
+      - name: preview
+        in: query
+        description: Answer with the mapping and the audit, and store nothing.
+        required: false
+        schema:
+          type: boolean
+      - name: Idempotency-Key
+        in: header
+        description: A repeat with the same key and request creates nothing, and gets the same resource.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 200
+      requestBody:
+        content:
+          application/octet-stream:
+            schema:
+              $ref: '#/components/schemas/File'
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/Form'
+        required: true
+      responses:
+        '200':
+          description: A preview; nothing was stored
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dataset'
+        '201':
+          description: The new dataset
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dataset'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/datasets/{id}:
+    get:
+      tags:
+      - datasets
+      summary: Read a dataset's audit.
+      operationId: get_dataset
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The dataset
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dataset'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - datasets
+      summary: Delete a dataset and its packages. Jobs keep their own copies.
+      operationId: delete_dataset
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '204':
+          description: Deleted
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs:
+    get:
+      tags:
+      - jobs
+      summary: List jobs, newest first.
+      operationId: list_jobs
+      parameters:
+      - name: kind
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - evaluation
+          - ranking
+          - training
+      - name: status
+        in: query
+        required: false
+        schema:
+          type: string
+          enum:
+          - queued
+          - running
+          - paused
+          - succeeded
+          - failed
+          - cancelled
+      - name: dataset_id
+        in: query
+        required: false
+        schema:
+          type: string
+          format: uuid
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+          format: uuid
+      - name: limit
+        in: query
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Job'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    post:
+      tags:
+      - jobs
+      summary: Evaluate predictors on a dataset, or with `dry_run` see what that would take.
+      operationId: create_job
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: A repeat with the same key and request creates nothing, and gets the same resource.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 200
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/JobRequest'
+        required: true
+      responses:
+        '200':
+          description: A dry run; nothing was started
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DryRun'
+        '202':
+          description: The new job
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}:
+    get:
+      tags:
+      - jobs
+      summary: Read a job's status, progress and spending.
+      operationId: get_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The job
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - jobs
+      summary: Delete a job, with its observations.
+      operationId: delete_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '204':
+          description: Deleted
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/analysis:
+    get:
+      tags:
+      - results
+      summary: Every analysis of the study.
+      operationId: job_analysis
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: screen
+        in: query
+        description: The job's own screen, which is the default, or a narrower one.
+        required: false
+        schema:
+          type: string
+          description: |-
+            `all` is every eligible package. In `reliable` ones the top CTR beats the runner-up, and in
+            `strict` ones it beats every other variant after a Bonferroni correction.
+          enum:
+          - all
+          - reliable
+          - strict
+      - name: aggregation
+        in: query
+        description: How panels are pooled. Defaults to `mean`.
+        required: false
+        schema:
+          type: string
+          description: How a panel's personas are pooled, after each one's draws have been averaged.
+          enum:
+          - mean
+          - median
+          - trimmed
+          - zscore
+          - borda
+          - condorcet
+      - name: examples
+        in: query
+        description: How many disagreements an analysis lists for each pair of predictors. Defaults to 20.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      responses:
+        '200':
+          description: The analyses
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Analysis'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/bundle:
+    get:
+      tags:
+      - results
+      summary: The spec, observations and results as an archive, for `copycast verify`.
+      operationId: job_bundle
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: A zip archive
+          content:
+            application/zip: {}
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/cancel:
+    post:
+      tags:
+      - jobs
+      summary: Stop a job. Its finished work is kept.
+      operationId: cancel_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The job
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/events:
+    get:
+      tags:
+      - jobs
+      summary: Follow a job as server-sent events.
+      description: Each event's data is the job. They come twice a second, and end when the job stops.
+      operationId: job_events
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: Events
+          content:
+            text/event-stream:
+              schema:
+                type: string
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/metrics:
+    get:
+      tags:
+      - results
+      summary: Each predictor's validity, the gaps between them, and the verdicts.
+      operationId: job_metrics
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: screen
+        in: query
+        description: The job's own screen, which is the default, or a narrower one.
+        required: false
+        schema:
+          type: string
+          description: |-
+            `all` is every eligible package. In `reliable` ones the top CTR beats the runner-up, and in
+            `strict` ones it beats every other variant after a Bonferroni correction.
+          enum:
+          - all
+          - reliable
+          - strict
+      - name: aggregation
+        in: query
+        description: How panels are pooled. Defaults to `mean`.
+        required: false
+        schema:
+          type: string
+          description: How a panel's personas are pooled, after each one's draws have been averaged.
+          enum:
+          - mean
+          - median
+          - trimmed
+          - zscore
+          - borda
+          - condorcet
+      - name: examples
+        in: query
+        description: How many disagreements an analysis lists for each pair of predictors. Defaults to 20.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      responses:
+        '200':
+          description: The metrics
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Metrics'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/observations:
+    get:
+      tags:
+      - results
+      summary: List a job's observations, the unusable ones too.
+      operationId: job_observations
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_NamedObservation'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/report:
+    get:
+      tags:
+      - results
+      summary: The study as one self-contained page.
+      operationId: job_report
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: screen
+        in: query
+        description: The job's own screen, which is the default, or a narrower one.
+        required: false
+        schema:
+          type: string
+          description: |-
+            `all` is every eligible package. In `reliable` ones the top CTR beats the runner-up, and in
+            `strict` ones it beats every other variant after a Bonferroni correction.
+          enum:
+          - all
+          - reliable
+          - strict
+      - name: aggregation
+        in: query
+        description: How panels are pooled. Defaults to `mean`.
+        required: false
+        schema:
+          type: string
+          description: How a panel's personas are pooled, after each one's draws have been averaged.
+          enum:
+          - mean
+          - median
+          - trimmed
+          - zscore
+          - borda
+          - condorcet
+      - name: examples
+        in: query
+        description: How many disagreements an analysis lists for each pair of predictors. Defaults to 20.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      responses:
+        '200':
+          description: The report
+          content:
+            text/html:
+              schema:
+                type: string
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/resume:
+    post:
+      tags:
+      - jobs
+      summary: Continue a paused or cancelled job, with new caps if you give them.
+      operationId: resume_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: '#/components/schemas/ResumeRequest'
+              - type: 'null'
+      responses:
+        '200':
+          description: The job
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/scores:
+    get:
+      tags:
+      - results
+      summary: Each variant's scores as CSV.
+      operationId: job_scores
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: screen
+        in: query
+        description: The job's own screen, which is the default, or a narrower one.
+        required: false
+        schema:
+          type: string
+          description: |-
+            `all` is every eligible package. In `reliable` ones the top CTR beats the runner-up, and in
+            `strict` ones it beats every other variant after a Bonferroni correction.
+          enum:
+          - all
+          - reliable
+          - strict
+      - name: aggregation
+        in: query
+        description: How panels are pooled. Defaults to `mean`.
+        required: false
+        schema:
+          type: string
+          description: How a panel's personas are pooled, after each one's draws have been averaged.
+          enum:
+          - mean
+          - median
+          - trimmed
+          - zscore
+          - borda
+          - condorcet
+      - name: examples
+        in: query
+        description: How many disagreements an analysis lists for each pair of predictors. Defaults to 20.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      responses:
+        '200':
+          description: The scores
+          content:
+            text/csv:
+              schema:
+                type: string
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/models:
+    get:
+      tags:
+      - panels
+      summary: List the known models of the configured providers. Others can be named too.
+      operationId: list_models
+      responses:
+        '200':
+          description: All of them
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Model'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/packages:
+    get:
+      tags:
+      - packages
+      summary: List packages, newest first.
+      operationId: list_packages
+      parameters:
+      - name: dataset_id
+        in: query
+        required: false
+        schema:
+          type: string
+          format: uuid
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+          format: uuid
+      - name: limit
+        in: query
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Package'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    post:
+      tags:
+      - packages
+      summary: Submit one A/B test, with or without its outcomes.
+      operationId: create_package
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: A repeat with the same key and request creates nothing, and gets the same resource.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 200
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PackageRequest'
+        required: true
+      responses:
+        '201':
+          description: The new package
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Package'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/packages/{id}:
+    get:
+      tags:
+      - packages
+      summary: Read a package, with the screens it passes.
+      operationId: get_package
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The package
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Package'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - packages
+      summary: Delete a package from its dataset.
+      operationId: delete_package
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '204':
+          description: Deleted
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/packages/{id}/outcomes:
+    put:
+      tags:
+      - packages
+      summary: Add or replace outcomes, once the real test has them.
+      operationId: set_outcomes
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/OutcomesRequest'
+        required: true
+      responses:
+        '200':
+          description: The package
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Package'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/panels:
+    get:
+      tags:
+      - panels
+      summary: List every version of every panel, newest first.
+      operationId: list_panels
+      parameters:
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+          format: uuid
+      - name: limit
+        in: query
+        description: Defaults to 50.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_StoredPanel'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    post:
+      tags:
+      - panels
+      summary: Create a panel, or the next version of one.
+      operationId: create_panel
+      parameters:
+      - name: name
+        in: query
+        description: Names a panel whose file has no name.
+        required: false
+        schema:
+          type: string
+      - name: Idempotency-Key
+        in: header
+        description: A repeat with the same key and request creates nothing, and gets the same resource.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 200
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PanelRequest'
+        required: true
+      responses:
+        '201':
+          description: The new version
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StoredPanel'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/panels/{id}:
+    get:
+      tags:
+      - panels
+      summary: Read a panel.
+      operationId: get_panel
+      parameters:
+      - name: id
+        in: path
+        description: '`name@version`, or a name for its latest version'
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The panel
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StoredPanel'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/rankers:
+    get:
+      tags:
+      - rankers
+      summary: List your rankers, newest first.
+      operationId: list_rankers
+      parameters:
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+          format: uuid
+      - name: limit
+        in: query
+        description: Defaults to 50.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Ranker'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    post:
+      tags:
+      - rankers
+      summary: Train a ranker on a dataset, as a job.
+      operationId: create_ranker
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: A repeat with the same key and request creates nothing, and gets the same resource.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 200
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RankerRequest'
+        required: true
+      responses:
+        '202':
+          description: The ranker, with the job that trains it
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Ranker'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/rankers/{id}:
+    get:
+      tags:
+      - rankers
+      summary: Read a ranker, with its out-of-fold validity.
+      operationId: get_ranker
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The ranker
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Ranker'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - rankers
+      summary: Delete a ranker, with the job that trained it.
+      operationId: delete_ranker
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '204':
+          description: Deleted
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/rankings:
+    get:
+      tags:
+      - rankings
+      summary: List rankings, newest first.
+      operationId: list_rankings
+      parameters:
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+          format: uuid
+      - name: limit
+        in: query
+        description: Defaults to 50.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Ranking'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    post:
+      tags:
+      - rankings
+      summary: Rank variants, best first.
+      operationId: create_ranking
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: A repeat with the same key and request creates nothing, and gets the same resource.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 200
+      - name: Prefer
+        in: header
+        description: '`wait=N`: seconds to wait for a model, 30 by default'
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RankingRequest'
+        required: true
+      responses:
+        '200':
+          description: The ranking
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Ranking'
+        '202':
+          description: Its job is not done; poll `Location`
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Ranking'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/rankings/{id}:
+    get:
+      tags:
+      - rankings
+      summary: Read a ranking.
+      operationId: get_ranking
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: explain
+        in: query
+        description: Add what each word does to a ranker's score.
+        required: false
+        schema:
+          type: boolean
+      responses:
+        '200':
+          description: The ranking
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Ranking'
+        '202':
+          description: Its job is not done
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Ranking'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - rankings
+      summary: Delete a ranking, with its job.
+      operationId: delete_ranking
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '204':
+          description: Deleted
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/results:
+    get:
+      tags:
+      - results
+      summary: Predictors by dataset, across all finished evaluations.
+      operationId: list_results
+      parameters:
+      - name: model
+        in: query
+        description: As `provider/model`.
+        required: false
+        schema:
+          type: string
+      - name: kind
+        in: query
+        description: A kind of predictor.
+        required: false
+        schema:
+          type: string
+      - name: dataset_id
+        in: query
+        required: false
+        schema:
+          type: string
+          format: uuid
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+          format: uuid
+      - name: limit
+        in: query
+        description: Counts jobs, each of which gives a row for each of its predictors.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_ResultRow'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+components:
+  schemas:
+    Aggregation:
+      type: string
+      description: How a panel's personas are pooled, after each one's draws have been averaged.
+      enum:
+      - mean
+      - median
+      - trimmed
+      - zscore
+      - borda
+      - condorcet
+    Analysis:
+      type: object
+      required:
+      - funnel
+      - rq1
+      - rq3
+      - sensitivity
+      - draws
+      - power
+      - unavailable
+      properties:
+        funnel:
+          $ref: '#/components/schemas/Funnel'
+        rq1:
+          $ref: '#/components/schemas/Rq1'
+          description: Does each predictor beat chance, and the others?
+        rq2:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/Strength'
+          description: Does validity grow with the strength of the real effect?
+        rq3:
+          $ref: '#/components/schemas/Rq3'
+          description: Does the result survive other pooling rules, seeds, personas, models and prompts?
+        sensitivity:
+          type: array
+          items:
+            $ref: '#/components/schemas/Subset'
+        draws:
+          type: array
+          items:
+            $ref: '#/components/schemas/DrawCurve'
+          description: Validity against the number of draws.
+        noise_ceiling:
+          oneOf:
+          - $ref: '#/components/schemas/NoiseCeiling'
+          - type: 'null'
+        power:
+          type: array
+          items:
+            $ref: '#/components/schemas/Detectable'
+        ctr_gain:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/CtrGain'
+          description: The CTR gained by following each predictor's pick instead of choosing at random.
+        unavailable:
+          type: array
+          items:
+            $ref: '#/components/schemas/Unavailable'
+          description: Analyses that need packages which the job did not score.
+    Asking:
+      type: object
+      required:
+      - model
+      - draws
+      - temperature
+      - seed
+      - prompt
+      - template
+      - audience
+      - listwise
+      properties:
+        model:
+          $ref: '#/components/schemas/Model'
+        draws:
+          type: integer
+          minimum: 0
+        temperature:
+          type: number
+          format: double
+        seed:
+          type: integer
+          format: int32
+        prompt:
+          type: string
+          description: The framing, the wording, `listwise` or `custom`.
+        template:
+          type: string
+        audience:
+          type: string
+        panel:
+          oneOf:
+          - $ref: '#/components/schemas/Panel'
+          - type: 'null'
+        listwise:
+          type: boolean
+          description: Each call shows a whole package.
+    Assessment:
+      type: object
+      description: Out of fold, on all eligible packages.
+      required:
+      - summary
+      - learned
+      - ranker
+      - min_impressions
+      - trained_on_tests
+      - trained_on_texts
+      properties:
+        summary:
+          type: string
+          description: The finding in plain words.
+        learned:
+          type: boolean
+          description: It beats both chance and the built-in ranker, by more than noise.
+        ranker:
+          $ref: '#/components/schemas/HeldOut'
+        built_in:
+          oneOf:
+          - $ref: '#/components/schemas/HeldOut'
+          - type: 'null'
+        gain:
+          oneOf:
+          - $ref: '#/components/schemas/Estimate'
+            description: Its τ-b less the built-in ranker's, paired.
+          - type: 'null'
+        random_top1:
+          type:
+          - number
+          - 'null'
+          format: double
+        lean:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The weight that it gives the built-in ranker's score, where 1 is in full.
+        min_impressions:
+          type: integer
+          format: int64
+          description: For these figures. It is 1 where the dataset's own threshold leaves too few packages.
+          minimum: 0
+        trained_on_tests:
+          type: integer
+          minimum: 0
+        trained_on_texts:
+          type: integer
+          minimum: 0
+    Audit:
+      allOf:
+      - $ref: '#/components/schemas/Findings'
+      - $ref: '#/components/schemas/Reading'
+    Behaviour:
+      type: object
+      required:
+      - name
+      - top1_over_chance
+      - tied_at_top
+      - all_tied
+      properties:
+        name:
+          type: string
+        top1_over_chance:
+          $ref: '#/components/schemas/Estimate'
+          description: '`top1` minus that of a random pick, package by package.'
+        tied_at_top:
+          type: integer
+          description: Packages in which several variants share the best score.
+          minimum: 0
+        all_tied:
+          type: integer
+          description: Packages in which every variant has the same score.
+          minimum: 0
+        within_package_sd:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The mean, over packages, of the population SD of the scores in one.
+    Bin:
+      type: object
+      description: The packages whose p is at least `p_from` and below `p_to`. The first bin includes 0.5.
+      required:
+      - p_from
+      - p_to
+      - top1
+      - kendall_tau_b
+      properties:
+        p_from:
+          type: number
+          format: double
+        p_to:
+          type: number
+          format: double
+        random_top1:
+          type:
+          - number
+          - 'null'
+          format: double
+        top1:
+          $ref: '#/components/schemas/Estimate'
+        kendall_tau_b:
+          $ref: '#/components/schemas/Estimate'
+    Breakdown:
+      allOf:
+      - type: object
+        description: One value for each metric of the protocol.
+        required:
+        - top1
+        - bottom1
+        - lift
+        - kendall_tau_b
+        - spearman_rho
+        - gamma
+        properties:
+          top1:
+            type: object
+            description: A figure over packages. With no package to go on, the mean and the interval are null.
+            required:
+            - n
+            properties:
+              mean:
+                type:
+                - number
+                - 'null'
+                format: double
+              ci95:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: number
+                  format: double
+                description: The 95% percentile bootstrap interval.
+              n:
+                type: integer
+                description: The number of packages behind the figure.
+                minimum: 0
+          bottom1:
+            type: object
+            description: A figure over packages. With no package to go on, the mean and the interval are null.
+            required:
+            - n
+            properties:
+              mean:
+                type:
+                - number
+                - 'null'
+                format: double
+              ci95:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: number
+                  format: double
+                description: The 95% percentile bootstrap interval.
+              n:
+                type: integer
+                description: The number of packages behind the figure.
+                minimum: 0
+          lift:
+            type: object
+            description: A figure over packages. With no package to go on, the mean and the interval are null.
+            required:
+            - n
+            properties:
+              mean:
+                type:
+                - number
+                - 'null'
+                format: double
+              ci95:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: number
+                  format: double
+                description: The 95% percentile bootstrap interval.
+              n:
+                type: integer
+                description: The number of packages behind the figure.
+                minimum: 0
+          kendall_tau_b:
+            type: object
+            description: A figure over packages. With no package to go on, the mean and the interval are null.
+            required:
+            - n
+            properties:
+              mean:
+                type:
+                - number
+                - 'null'
+                format: double
+              ci95:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: number
+                  format: double
+                description: The 95% percentile bootstrap interval.
+              n:
+                type: integer
+                description: The number of packages behind the figure.
+                minimum: 0
+          spearman_rho:
+            type: object
+            description: A figure over packages. With no package to go on, the mean and the interval are null.
+            required:
+            - n
+            properties:
+              mean:
+                type:
+                - number
+                - 'null'
+                format: double
+              ci95:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: number
+                  format: double
+                description: The 95% percentile bootstrap interval.
+              n:
+                type: integer
+                description: The number of packages behind the figure.
+                minimum: 0
+          gamma:
+            type: object
+            description: A figure over packages. With no package to go on, the mean and the interval are null.
+            required:
+            - n
+            properties:
+              mean:
+                type:
+                - number
+                - 'null'
+                format: double
+              ci95:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: number
+                  format: double
+                description: The 95% percentile bootstrap interval.
+              n:
+                type: integer
+                description: The number of packages behind the figure.
+                minimum: 0
+      - type: object
+        required:
+        - name
+        - by
+        properties:
+          name:
+            type: string
+          by:
+            type: string
+            description: The pooling rule or the persona.
+    Call:
+      type: string
+      description: '`clear` when one variant wins with a probability of at least 0.8.'
+      enum:
+      - clear
+      - too_close
+    Cause:
+      type: string
+      enum:
+      - cost_cap
+      - call_cap
+      - bad_key
+      - unknown_model
+      - quota_spent
+      - unusable_replies
+      - provider_unavailable
+      - encoder_unavailable
+      - ranker_gone
+      - cannot_train
+      - internal
+    ColumnSpec:
+      type: object
+      required:
+      - column
+      properties:
+        name:
+          type:
+          - string
+          - 'null'
+        column:
+          type: string
+      additionalProperties: false
+    CountedText:
+      type: object
+      required:
+      - text
+      properties:
+        text:
+          type: string
+        impressions:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          minimum: 0
+        clicks:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          minimum: 0
+      additionalProperties: false
+    CtrGain:
+      type: object
+      required:
+      - name
+      - absolute
+      - relative
+      properties:
+        name:
+          type: string
+        random_ctr:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The mean CTR of a random pick, on the packages that the predictor scored.
+        absolute:
+          $ref: '#/components/schemas/Estimate'
+          description: The CTR of the pick minus that of a random pick.
+        relative:
+          $ref: '#/components/schemas/Estimate'
+          description: The same as a share of the package's random CTR.
+    Dataset:
+      type: object
+      required:
+      - name
+      - content_hash
+      - audit
+      - created_at
+      properties:
+        id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: Null in a preview.
+        name:
+          type: string
+        content_hash:
+          type: string
+          description: Covers texts and counts, whatever the file's order, format or encoding.
+        same_content:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+            format: uuid
+          description: Other datasets with the same content hash. Lists leave it out.
+        audit:
+          $ref: '#/components/schemas/Audit'
+        created_at:
+          type: string
+          format: date-time
+    Detectable:
+      allOf:
+      - $ref: '#/components/schemas/Power'
+      - type: object
+        required:
+        - name
+        properties:
+          name:
+            type: string
+          minus:
+            type:
+            - string
+            - 'null'
+            description: The other predictor of a gap.
+      description: What τ-b, or a gap in it, the job's packages can detect.
+    Disagreement:
+      type: object
+      required:
+      - test_id
+      - variants
+      properties:
+        test_id:
+          type: string
+        variants:
+          type: array
+          items:
+            $ref: '#/components/schemas/Disputed'
+          description: The best real CTR first.
+    Disagreements:
+      type: object
+      required:
+      - a
+      - b
+      - n
+      - different_picks
+      - a_right
+      - b_right
+      - packages
+      properties:
+        a:
+          type: string
+        b:
+          type: string
+        n:
+          type: integer
+          description: Packages that both scored.
+          minimum: 0
+        different_picks:
+          type: integer
+          description: Those in which their picks differ.
+          minimum: 0
+        a_right:
+          type: integer
+          description: Those in which `a` did better on `top1`.
+          minimum: 0
+        b_right:
+          type: integer
+          minimum: 0
+        packages:
+          type: array
+          items:
+            $ref: '#/components/schemas/Disagreement'
+          description: Packages with different picks, the clearest real result first.
+    Disputed:
+      type: object
+      required:
+      - text
+      - ctr
+      - picked_by_a
+      - picked_by_b
+      properties:
+        text:
+          type: string
+        ctr:
+          type: number
+          format: double
+        picked_by_a:
+          type: boolean
+        picked_by_b:
+          type: boolean
+    DrawCurve:
+      type: object
+      required:
+      - name
+      - unit
+      - enough
+      - points
+      properties:
+        name:
+          type: string
+        unit:
+          type: string
+          description: '`draws` for each persona, or `rotations` for a listwise predictor.'
+        enough:
+          type: integer
+          description: The fewest from which on the loss in τ-b is at most 0.02, with 95% confidence.
+          minimum: 0
+        points:
+          type: array
+          items:
+            $ref: '#/components/schemas/DrawPoint'
+    DrawPoint:
+      type: object
+      required:
+      - draws
+      - top1
+      - kendall_tau_b
+      - tau_lost
+      properties:
+        draws:
+          type: integer
+          minimum: 0
+        top1:
+          $ref: '#/components/schemas/Estimate'
+        kendall_tau_b:
+          $ref: '#/components/schemas/Estimate'
+        tau_lost:
+          $ref: '#/components/schemas/Estimate'
+          description: The τ-b of all draws minus that of these, paired.
+    Dropped:
+      type: object
+      required:
+      - packages_with_one_text
+      - packages_without_outcomes
+      - packages_too_small
+      - variants_below_min_impressions
+      properties:
+        packages_with_one_text:
+          type: integer
+          minimum: 0
+        packages_without_outcomes:
+          type: integer
+          minimum: 0
+        packages_too_small:
+          type: integer
+          description: Packages in which fewer than two variants reach `min_impressions`.
+          minimum: 0
+        variants_below_min_impressions:
+          type: integer
+          minimum: 0
+    DryRun:
+      allOf:
+      - $ref: '#/components/schemas/Effort'
+      - type: object
+        required:
+        - packages
+        - observations
+        - max_cost_usd
+        - within_caps
+        - predictors
+        - warnings
+        - spec
+        properties:
+          packages:
+            type: integer
+            minimum: 0
+          observations:
+            type: integer
+            format: int64
+            minimum: 0
+          max_cost_usd:
+            type: number
+            format: double
+          max_calls:
+            type:
+            - integer
+            - 'null'
+            format: int64
+          within_caps:
+            type: boolean
+            description: Whether the expected calls and cost fit under the caps.
+          predictors:
+            type: array
+            items:
+              $ref: '#/components/schemas/PredictorEffort'
+          warnings:
+            type: array
+            items:
+              type: string
+          spec:
+            $ref: '#/components/schemas/JobSpec'
+    Effort:
+      type: object
+      description: Without retries.
+      required:
+      - calls
+      - reused_calls
+      - input_tokens
+      - output_tokens
+      properties:
+        calls:
+          type: integer
+          format: int64
+        reused_calls:
+          type: integer
+          format: int64
+          description: Calls that are not needed, since another job has their answers.
+        input_tokens:
+          type: integer
+          format: int64
+          description: Estimated from the length of the prompts.
+          minimum: 0
+        output_tokens:
+          type: integer
+          format: int64
+          minimum: 0
+        cost_usd:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Null if a model has no known price.
+        worst_cost_usd:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: If every reply used its whole token cap, as a thinking model's may.
+    Estimate:
+      type: object
+      description: A figure over packages. With no package to go on, the mean and the interval are null.
+      required:
+      - n
+      properties:
+        mean:
+          type:
+          - number
+          - 'null'
+          format: double
+        ci95:
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+            format: double
+          description: The 95% percentile bootstrap interval.
+        n:
+          type: integer
+          description: The number of packages behind the figure.
+          minimum: 0
+    Evidence:
+      type: object
+      description: How sure a real test is of its winner.
+      required:
+      - p_one_sided
+      - p_bonferroni
+      - reliable
+      - strict
+      properties:
+        p_one_sided:
+          type: number
+          format: double
+          description: The top CTR against the runner-up, by a pooled two-proportion z test.
+        p_bonferroni:
+          type: number
+          format: double
+          description: The largest two-sided p of the top CTR against another, times the number of pairs.
+        reliable:
+          type: boolean
+        strict:
+          type: boolean
+    File:
+      type: string
+      format: binary
+    Findings:
+      allOf:
+      - $ref: '#/components/schemas/Screening'
+      - type: object
+        required:
+        - ranker_overlap
+        properties:
+          ranker_overlap:
+            $ref: '#/components/schemas/Overlap'
+            description: Overlap with the built-in ranker's training data.
+      description: The part of an audit that follows from a dataset's packages.
+    Flaw:
+      type: string
+      description: Why an observation has no score.
+      enum:
+      - empty
+      - refused
+      - cut_off
+      - malformed
+      - out_of_range
+      - rejected
+      - missing
+      - seen_in_training
+      - too_long
+    Form:
+      type: object
+      required:
+      - file
+      properties:
+        file:
+          $ref: '#/components/schemas/File'
+    Framing:
+      type: string
+      description: The model is the person, or is asked about the person.
+      enum:
+      - first_person
+      - third_person
+    Funnel:
+      type: object
+      description: How many packages are left after each step of screening.
+      required:
+      - eligible_packages
+      - eligible_variants
+      - reliable
+      - strict
+      properties:
+        eligible_packages:
+          type: integer
+          description: Packages with two or more variants of at least `min_impressions`.
+          minimum: 0
+        eligible_variants:
+          type: integer
+          minimum: 0
+        reliable:
+          type: integer
+          minimum: 0
+        strict:
+          type: integer
+          minimum: 0
+    Gap:
+      allOf:
+      - type: object
+        description: One value for each metric of the protocol.
+        required:
+        - top1
+        - bottom1
+        - lift
+        - kendall_tau_b
+        - spearman_rho
+        - gamma
+        properties:
+          top1:
+            type: object
+            description: A figure over packages. With no package to go on, the mean and the interval are null.
+            required:
+            - n
+            properties:
+              mean:
+                type:
+                - number
+                - 'null'
+                format: double
+              ci95:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: number
+                  format: double
+                description: The 95% percentile bootstrap interval.
+              n:
+                type: integer
+                description: The number of packages behind the figure.
+                minimum: 0
+          bottom1:
+            type: object
+            description: A figure over packages. With no package to go on, the mean and the interval are null.
+            required:
+            - n
+            properties:
+              mean:
+                type:
+                - number
+                - 'null'
+                format: double
+              ci95:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: number
+                  format: double
+                description: The 95% percentile bootstrap interval.
+              n:
+                type: integer
+                description: The number of packages behind the figure.
+                minimum: 0
+          lift:
+            type: object
+            description: A figure over packages. With no package to go on, the mean and the interval are null.
+            required:
+            - n
+            properties:
+              mean:
+                type:
+                - number
+                - 'null'
+                format: double
+              ci95:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: number
+                  format: double
+                description: The 95% percentile bootstrap interval.
+              n:
+                type: integer
+                description: The number of packages behind the figure.
+                minimum: 0
+          kendall_tau_b:
+            type: object
+            description: A figure over packages. With no package to go on, the mean and the interval are null.
+            required:
+            - n
+            properties:
+              mean:
+                type:
+                - number
+                - 'null'
+                format: double
+              ci95:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: number
+                  format: double
+                description: The 95% percentile bootstrap interval.
+              n:
+                type: integer
+                description: The number of packages behind the figure.
+                minimum: 0
+          spearman_rho:
+            type: object
+            description: A figure over packages. With no package to go on, the mean and the interval are null.
+            required:
+            - n
+            properties:
+              mean:
+                type:
+                - number
+                - 'null'
+                format: double
+              ci95:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: number
+                  format: double
+                description: The 95% percentile bootstrap interval.
+              n:
+                type: integer
+                description: The number of packages behind the figure.
+                minimum: 0
+          gamma:
+            type: object
+            description: A figure over packages. With no package to go on, the mean and the interval are null.
+            required:
+            - n
+            properties:
+              mean:
+                type:
+                - number
+                - 'null'
+                format: double
+              ci95:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: number
+                  format: double
+                description: The 95% percentile bootstrap interval.
+              n:
+                type: integer
+                description: The number of packages behind the figure.
+                minimum: 0
+      - type: object
+        required:
+        - a
+        - b
+        - verdict
+        properties:
+          a:
+            type: string
+          b:
+            type: string
+          verdict:
+            $ref: '#/components/schemas/Verdict'
+            description: Whether the gap in τ-b is meaningful, in either direction.
+      description: '`a` minus `b`, paired on the packages that both scored.'
+    Health:
+      type: object
+      required:
+      - status
+      properties:
+        status:
+          type: string
+    HeldOut:
+      type: object
+      required:
+      - top1
+      - kendall_tau_b
+      - verdict
+      properties:
+        top1:
+          $ref: '#/components/schemas/Estimate'
+        kendall_tau_b:
+          $ref: '#/components/schemas/Estimate'
+        verdict:
+          $ref: '#/components/schemas/Verdict'
+    Job:
+      type: object
+      required:
+      - id
+      - kind
+      - status
+      - progress
+      - calls
+      - retries
+      - input_tokens
+      - output_tokens
+      - cost_usd
+      - unconfirmed_cost_usd
+      - unconfirmed_calls
+      - max_cost_usd
+      - warnings
+      - created_at
+      - spec
+      properties:
+        id:
+          type: string
+          format: uuid
+        kind:
+          $ref: '#/components/schemas/JobKind'
+        status:
+          $ref: '#/components/schemas/Status'
+        reason:
+          oneOf:
+          - $ref: '#/components/schemas/Reason'
+          - type: 'null'
+        progress:
+          $ref: '#/components/schemas/Progress'
+        calls:
+          type: integer
+          format: int64
+          description: Requests sent to models, retries included.
+        retries:
+          type: integer
+          format: int64
+        input_tokens:
+          type: integer
+          format: int64
+        output_tokens:
+          type: integer
+          format: int64
+        cost_usd:
+          type: number
+          format: double
+          description: From the tokens that replies reported. Models with no known price add nothing.
+        unconfirmed_cost_usd:
+          type: number
+          format: double
+          description: The most that lost replies and dead workers may have cost besides. It counts against the cap.
+        unconfirmed_calls:
+          type: integer
+          format: int64
+          description: The most calls that dead workers may have made besides.
+        max_cost_usd:
+          type: number
+          format: double
+        max_calls:
+          type:
+          - integer
+          - 'null'
+          format: int64
+        seconds_left:
+          type:
+          - number
+          - 'null'
+          format: double
+        warnings:
+          type: array
+          items:
+            type: string
+          description: Settings that could not be applied, unknown prices, and model versions that changed.
+        created_at:
+          type: string
+          format: date-time
+        finished_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        spec:
+          $ref: '#/components/schemas/JobSpec'
+    JobKind:
+      type: string
+      enum:
+      - evaluation
+      - ranking
+      - training
+    JobRequest:
+      type: object
+      required:
+      - dataset_id
+      properties:
+        dataset_id:
+          type: string
+          format: uuid
+        predictors:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/PredictorSpec'
+          description: Defaults to the built-in ranker.
+        screen:
+          oneOf:
+          - $ref: '#/components/schemas/Screen'
+            description: Which packages are scored. Defaults to `reliable`.
+          - type: 'null'
+        max_cost_usd:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Defaults to 5.
+        max_calls:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Defaults to 100,000 if a model has no known price.
+        sample:
+          type:
+          - integer
+          - 'null'
+          description: Score only this many packages, chosen at random.
+          minimum: 0
+        seed:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: Decides the order of the packages, and so the sample. Defaults to 42.
+          minimum: 0
+        reuse:
+          type:
+          - boolean
+          - 'null'
+          description: Set it to false to pay again for answers that other jobs already have.
+        threshold:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The τ-b from which an effect is meaningful. Defaults to 0.10.
+        resamples:
+          type:
+          - integer
+          - 'null'
+          description: Bootstrap resamples. Defaults to 10,000.
+          minimum: 0
+        dry_run:
+          type:
+          - boolean
+          - 'null'
+          description: Answer with the calls, tokens and cost, and start nothing.
+      additionalProperties: false
+    JobSpec:
+      allOf:
+      - $ref: '#/components/schemas/Rules'
+      - type: object
+        required:
+        - predictors
+        - seed
+        - planned_packages
+        - packages_hash
+        - reuse
+        - copycast
+        properties:
+          dataset:
+            oneOf:
+            - $ref: '#/components/schemas/Source'
+              description: Null for a ranking.
+            - type: 'null'
+          predictors:
+            type: array
+            items:
+              $ref: '#/components/schemas/Predictor'
+          seed:
+            type: integer
+            format: int64
+            description: Decides the order in which packages are worked, and so the sample.
+            minimum: 0
+          planned_packages:
+            type: integer
+            description: How many packages are scored.
+            minimum: 0
+          packages_hash:
+            type: string
+            description: The content hash of the job's own copy of the packages.
+          reuse:
+            type: boolean
+            description: Whether answers from other jobs may be taken.
+          copycast:
+            type: string
+            description: The version of copycast that made the job.
+    LengthSpec:
+      type: object
+      properties:
+        name:
+          type:
+          - string
+          - 'null'
+      additionalProperties: false
+    Lift:
+      type: object
+      description: 'The relative difference in true CTR: 0.1 is 10% more clicks.'
+      required:
+      - mean
+      - ci95
+      properties:
+        mean:
+          type: number
+          format: double
+        ci95:
+          type: array
+          items:
+            type: number
+            format: double
+    LiveTest:
+      type: object
+      required:
+      - variants
+      - impressions_per_variant
+      - assumed_ctr
+      properties:
+        variants:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+          description: The indexes of the fewest variants that hold the true winner nine times in ten.
+        impressions_per_variant:
+          type: integer
+          format: int64
+          description: Enough to find a gap of the size expected between the first two, at α 0.05 and power 0.8.
+          minimum: 0
+        assumed_ctr:
+          type: number
+          format: double
+    LowerThreshold:
+      allOf:
+      - $ref: '#/components/schemas/Funnel'
+      - type: object
+        required:
+        - min_impressions
+        properties:
+          min_impressions:
+            type: integer
+            format: int64
+            minimum: 0
+    Mapping:
+      type: object
+      description: The file's columns, by what they were used for.
+      required:
+      - package
+      - text
+      - impressions
+      - scores
+      - all
+      properties:
+        package:
+          type: array
+          items:
+            type: string
+          description: Two columns when ad groups are told apart by their campaign.
+        text:
+          type: string
+        impressions:
+          type: string
+        clicks:
+          type:
+          - string
+          - 'null'
+        rate:
+          type:
+          - string
+          - 'null'
+          description: Clicks were worked out from this rate, and are only as exact as it is.
+        image:
+          type:
+          - string
+          - 'null'
+        scores:
+          type: array
+          items:
+            type: string
+          description: Numeric columns, kept for the `column` predictor.
+        all:
+          type: array
+          items:
+            type: string
+    Method:
+      oneOf:
+      - type: object
+        required:
+        - ranker_hash
+        - kind
+        properties:
+          ranker_id:
+            type:
+            - string
+            - 'null'
+            format: uuid
+            description: Null for the built-in ranker.
+          ranker_hash:
+            type: string
+            description: The SHA-256 of the ranker's file.
+          kind:
+            type: string
+            enum:
+            - ranker
+      - allOf:
+        - $ref: '#/components/schemas/Asking'
+        - type: object
+          required:
+          - kind
+          properties:
+            kind:
+              type: string
+              enum:
+              - panel
+      - allOf:
+        - $ref: '#/components/schemas/Asking'
+        - type: object
+          required:
+          - kind
+          properties:
+            kind:
+              type: string
+              enum:
+              - baseline
+      - allOf:
+        - $ref: '#/components/schemas/Asking'
+        - type: object
+          required:
+          - kind
+          properties:
+            kind:
+              type: string
+              enum:
+              - listwise
+      - type: object
+        required:
+        - column
+        - kind
+        properties:
+          column:
+            type: string
+          kind:
+            type: string
+            enum:
+            - column
+      - type: object
+        required:
+        - kind
+        properties:
+          kind:
+            type: string
+            enum:
+            - length
+    Metrics:
+      type: object
+      required:
+      - screen
+      - aggregation
+      - threshold
+      - partial
+      - packages
+      - predictors
+      - gaps
+      properties:
+        screen:
+          $ref: '#/components/schemas/Screen'
+        aggregation:
+          $ref: '#/components/schemas/Aggregation'
+        threshold:
+          type: number
+          format: double
+        partial:
+          type: boolean
+          description: The job has not finished every package; the figures rest on a random sample of them.
+        packages:
+          type: integer
+          description: Finished packages that pass the screen.
+          minimum: 0
+        random_top1:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The expected `top1` of a random pick.
+        predictors:
+          type: array
+          items:
+            $ref: '#/components/schemas/Validity'
+        gaps:
+          type: array
+          items:
+            $ref: '#/components/schemas/Gap'
+    Model:
+      type: object
+      description: A job freezes this, so it is the record of what was sent.
+      required:
+      - provider
+      - name
+      - endpoint
+      - temperature
+      - seed
+      - schema
+      - token_cap_name
+      - max_output_tokens
+      - extra
+      properties:
+        provider:
+          type: string
+        name:
+          type: string
+        endpoint:
+          type: string
+          description: A digest of the provider's protocol and URL.
+        price:
+          oneOf:
+          - $ref: '#/components/schemas/Price'
+          - type: 'null'
+        temperature:
+          type: boolean
+          description: Whether a temperature is sent.
+        seed:
+          type: boolean
+          description: Whether a seed is sent.
+        schema:
+          type: boolean
+          description: Whether the reply's JSON schema is sent.
+        token_cap_name:
+          type: string
+        max_output_tokens:
+          type: integer
+          format: int32
+          minimum: 0
+        extra:
+          type: object
+          description: Merged into every request.
+    ModelSpec:
+      type: object
+      required:
+      - model
+      properties:
+        name:
+          type:
+          - string
+          - 'null'
+          description: Defaults to the predictor's kind.
+        model:
+          type: string
+          description: As `provider/model`.
+        draws:
+          type:
+          - integer
+          - 'null'
+          description: |-
+            By default 3 for each persona of a panel, 30 for a baseline, and 6 for listwise, where they
+            are rounded up to whole rotations.
+          minimum: 0
+        temperature:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Defaults to 0.8.
+        seed:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Draw d has this seed plus d. Defaults to 42.
+        panel:
+          type:
+          - string
+          - 'null'
+          description: 'Panel only: `name` for its latest version, or `name@version`. Defaults to `upworthy-2014`.'
+        framing:
+          oneOf:
+          - $ref: '#/components/schemas/Framing'
+            description: Panel only.
+          - type: 'null'
+        wording:
+          oneOf:
+          - $ref: '#/components/schemas/Wording'
+            description: Baseline only.
+          - type: 'null'
+        audience:
+          type:
+          - string
+          - 'null'
+          description: 'Who reads the texts, as a plural: "subscribers to a gardening newsletter".'
+        template:
+          type:
+          - string
+          - 'null'
+          description: |-
+            Your own prompt, with `{{headline}}` (`{{headlines}}` for listwise), `{{audience}}` and
+            `{{persona.ATTRIBUTE}}`. It must ask for JSON with `click_intent` (`click_intents`).
+      additionalProperties: false
+    NamedObservation:
+      allOf:
+      - $ref: '#/components/schemas/Observation'
+      - type: object
+        required:
+        - test_id
+        - text
+        - predictor_name
+        properties:
+          test_id:
+            type: string
+          text:
+            type: string
+          predictor_name:
+            type: string
+          persona_id:
+            type:
+            - string
+            - 'null'
+      description: An observation, with names for its indexes.
+    NoiseCeiling:
+      type: object
+      required:
+      - true_logit_sd
+      - screens
+      properties:
+        true_logit_sd:
+          type: number
+          format: double
+          description: The standard deviation of true logit CTR within a test.
+        screens:
+          type: array
+          items:
+            $ref: '#/components/schemas/ScreenCeiling'
+    Observation:
+      type: object
+      description: |-
+        One answer about one variant. A listwise reply gives one for each variant, and its tokens and
+        cost stand on the first.
+      required:
+      - package
+      - predictor
+      - variant
+      - persona
+      - draw
+      - attempt
+      - input_tokens
+      - output_tokens
+      - cost_nanos
+      - latency_ms
+      - reused
+      properties:
+        package:
+          type: integer
+          format: int32
+          description: The package's place in the job's order.
+        predictor:
+          type: integer
+          format: int32
+          description: An index into the job's predictors.
+        variant:
+          type: integer
+          format: int32
+        persona:
+          type: integer
+          format: int32
+          description: An index into the panel; 0 for other predictors.
+        draw:
+          type: integer
+          format: int32
+        attempt:
+          type: integer
+          format: int32
+        score:
+          type:
+          - number
+          - 'null'
+          format: double
+        flaw:
+          oneOf:
+          - $ref: '#/components/schemas/Flaw'
+          - type: 'null'
+        model:
+          type:
+          - string
+          - 'null'
+        model_version:
+          type:
+          - string
+          - 'null'
+          description: The version that the reply named.
+        seed:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: Null if none was sent.
+        temperature:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Null if none was sent.
+        reply:
+          type:
+          - string
+          - 'null'
+          description: The model's own words.
+        input_tokens:
+          type: integer
+          format: int32
+        output_tokens:
+          type: integer
+          format: int32
+        cost_nanos:
+          type: integer
+          format: int64
+          description: In billionths of a dollar.
+        latency_ms:
+          type: integer
+          format: int32
+        reused:
+          type: boolean
+          description: Taken from another job, at no cost.
+    OutcomesRequest:
+      type: object
+      required:
+      - variants
+      properties:
+        variants:
+          type: array
+          items:
+            $ref: '#/components/schemas/VariantInput'
+          description: Each replaces the counts of the variant with that text.
+      additionalProperties: false
+    Overlap:
+      type: object
+      required:
+      - shared_stories
+      - left_out
+      properties:
+        shared_stories:
+          type: integer
+          description: Packages whose story the ranker was trained on. Only heads that never saw it score them.
+          minimum: 0
+        left_out:
+          type: integer
+          description: Those of them that every head saw, and that a job leaves out.
+          minimum: 0
+    Package:
+      type: object
+      required:
+      - id
+      - dataset_id
+      - test_id
+      - variants
+      - faulty_window
+      properties:
+        id:
+          type: string
+          format: uuid
+        dataset_id:
+          type: string
+          format: uuid
+        test_id:
+          type: string
+        variants:
+          type: array
+          items:
+            $ref: '#/components/schemas/PackageVariant'
+        evidence:
+          oneOf:
+          - $ref: '#/components/schemas/Evidence'
+            description: Null unless the package is eligible.
+          - type: 'null'
+        faulty_window:
+          type: boolean
+    PackageRequest:
+      type: object
+      required:
+      - variants
+      properties:
+        dataset_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: Without it, the package starts a new dataset.
+        test_id:
+          type:
+          - string
+          - 'null'
+          description: Your own name for the test, unique in its dataset.
+        min_impressions:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: For a new dataset; defaults to 3,000.
+          minimum: 0
+        variants:
+          type: array
+          items:
+            $ref: '#/components/schemas/VariantInput'
+      additionalProperties: false
+    PackageVariant:
+      type: object
+      required:
+      - text
+      - columns
+      properties:
+        text:
+          type: string
+        impressions:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Null until the result is in.
+          minimum: 0
+        clicks:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          minimum: 0
+        columns:
+          type: object
+          additionalProperties:
+            type: number
+            format: double
+          propertyNames:
+            type: string
+    Page_Dataset:
+      type: object
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - name
+            - content_hash
+            - audit
+            - created_at
+            properties:
+              id:
+                type:
+                - string
+                - 'null'
+                format: uuid
+                description: Null in a preview.
+              name:
+                type: string
+              content_hash:
+                type: string
+                description: Covers texts and counts, whatever the file's order, format or encoding.
+              same_content:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: string
+                  format: uuid
+                description: Other datasets with the same content hash. Lists leave it out.
+              audit:
+                $ref: '#/components/schemas/Audit'
+              created_at:
+                type: string
+                format: date-time
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next page; null on the last.
+    Page_Job:
+      type: object
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - kind
+            - status
+            - progress
+            - calls
+            - retries
+            - input_tokens
+            - output_tokens
+            - cost_usd
+            - unconfirmed_cost_usd
+            - unconfirmed_calls
+            - max_cost_usd
+            - warnings
+            - created_at
+            - spec
+            properties:
+              id:
+                type: string
+                format: uuid
+              kind:
+                $ref: '#/components/schemas/JobKind'
+              status:
+                $ref: '#/components/schemas/Status'
+              reason:
+                oneOf:
+                - $ref: '#/components/schemas/Reason'
+                - type: 'null'
+              progress:
+                $ref: '#/components/schemas/Progress'
+              calls:
+                type: integer
+                format: int64
+                description: Requests sent to models, retries included.
+              retries:
+                type: integer
+                format: int64
+              input_tokens:
+                type: integer
+                format: int64
+              output_tokens:
+                type: integer
+                format: int64
+              cost_usd:
+                type: number
+                format: double
+                description: From the tokens that replies reported. Models with no known price add nothing.
+              unconfirmed_cost_usd:
+                type: number
+                format: double
+                description: The most that lost replies and dead workers may have cost besides. It counts against the cap.
+              unconfirmed_calls:
+                type: integer
+                format: int64
+                description: The most calls that dead workers may have made besides.
+              max_cost_usd:
+                type: number
+                format: double
+              max_calls:
+                type:
+                - integer
+                - 'null'
+                format: int64
+              seconds_left:
+                type:
+                - number
+                - 'null'
+                format: double
+              warnings:
+                type: array
+                items:
+                  type: string
+                description: Settings that could not be applied, unknown prices, and model versions that changed.
+              created_at:
+                type: string
+                format: date-time
+              finished_at:
+                type:
+                - string
+                - 'null'
+                format: date-time
+              spec:
+                $ref: '#/components/schemas/JobSpec'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next page; null on the last.
+    Page_Model:
+      type: object
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            description: A job freezes this, so it is the record of what was sent.
+            required:
+            - provider
+            - name
+            - endpoint
+            - temperature
+            - seed
+            - schema
+            - token_cap_name
+            - max_output_tokens
+            - extra
+            properties:
+              provider:
+                type: string
+              name:
+                type: string
+              endpoint:
+                type: string
+                description: A digest of the provider's protocol and URL.
+              price:
+                oneOf:
+                - $ref: '#/components/schemas/Price'
+                - type: 'null'
+              temperature:
+                type: boolean
+                description: Whether a temperature is sent.
+              seed:
+                type: boolean
+                description: Whether a seed is sent.
+              schema:
+                type: boolean
+                description: Whether the reply's JSON schema is sent.
+              token_cap_name:
+                type: string
+              max_output_tokens:
+                type: integer
+                format: int32
+                minimum: 0
+              extra:
+                type: object
+                description: Merged into every request.
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next page; null on the last.
+    Page_NamedObservation:
+      type: object
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            allOf:
+            - $ref: '#/components/schemas/Observation'
+            - type: object
+              required:
+              - test_id
+              - text
+              - predictor_name
+              properties:
+                test_id:
+                  type: string
+                text:
+                  type: string
+                predictor_name:
+                  type: string
+                persona_id:
+                  type:
+                  - string
+                  - 'null'
+            description: An observation, with names for its indexes.
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next page; null on the last.
+    Page_Package:
+      type: object
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - dataset_id
+            - test_id
+            - variants
+            - faulty_window
+            properties:
+              id:
+                type: string
+                format: uuid
+              dataset_id:
+                type: string
+                format: uuid
+              test_id:
+                type: string
+              variants:
+                type: array
+                items:
+                  $ref: '#/components/schemas/PackageVariant'
+              evidence:
+                oneOf:
+                - $ref: '#/components/schemas/Evidence'
+                  description: Null unless the package is eligible.
+                - type: 'null'
+              faulty_window:
+                type: boolean
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next page; null on the last.
+    Page_Ranker:
+      type: object
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - name
+            - dataset_id
+            - status
+            - created_at
+            properties:
+              id:
+                type: string
+                format: uuid
+              name:
+                type: string
+              dataset_id:
+                type: string
+                format: uuid
+              job_id:
+                type:
+                - string
+                - 'null'
+                format: uuid
+                description: The job that trains it; null once that job has been deleted.
+              status:
+                $ref: '#/components/schemas/Status'
+                description: That of its training. It can be used once this is `succeeded`.
+              validity:
+                oneOf:
+                - $ref: '#/components/schemas/Assessment'
+                - type: 'null'
+              created_at:
+                type: string
+                format: date-time
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next page; null on the last.
+    Page_Ranking:
+      type: object
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - status
+            - predictor
+            - variants
+            - warnings
+            - cost_usd
+            - created_at
+            properties:
+              id:
+                type: string
+                format: uuid
+              status:
+                $ref: '#/components/schemas/Status'
+                description: Always `succeeded`, unless the ranking waits for a model.
+              predictor:
+                $ref: '#/components/schemas/Used'
+              variants:
+                type: array
+                items:
+                  $ref: '#/components/schemas/Ranked'
+                description: Best first. Empty until the ranking has succeeded.
+              verdict:
+                oneOf:
+                - $ref: '#/components/schemas/Call'
+                  description: Null for a predictor without calibration.
+                - type: 'null'
+              live_test:
+                oneOf:
+                - $ref: '#/components/schemas/LiveTest'
+                  description: The test that would settle a ranking which is too close.
+                - type: 'null'
+              warnings:
+                type: array
+                items:
+                  type: string
+                description: Anything that should change how far you trust it.
+              job_id:
+                type:
+                - string
+                - 'null'
+                format: uuid
+                description: The job that asks the model.
+              cost_usd:
+                type: number
+                format: double
+              reason:
+                oneOf:
+                - $ref: '#/components/schemas/Reason'
+                  description: Why that job is paused or has failed.
+                - type: 'null'
+              created_at:
+                type: string
+                format: date-time
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next page; null on the last.
+    Page_ResultRow:
+      type: object
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            description: One predictor on one dataset.
+            required:
+            - job_id
+            - screen
+            - name
+            - kind
+            - top1
+            - kendall_tau_b
+            - gamma
+            - lift
+            - verdict
+            properties:
+              job_id:
+                type: string
+                format: uuid
+              dataset_id:
+                type:
+                - string
+                - 'null'
+                format: uuid
+              dataset:
+                type:
+                - string
+                - 'null'
+              screen:
+                $ref: '#/components/schemas/Screen'
+              name:
+                type: string
+              kind:
+                type: string
+              model:
+                type:
+                - string
+                - 'null'
+              prompt:
+                type:
+                - string
+                - 'null'
+              random_top1:
+                type:
+                - number
+                - 'null'
+                format: double
+              top1:
+                $ref: '#/components/schemas/Estimate'
+              kendall_tau_b:
+                $ref: '#/components/schemas/Estimate'
+              gamma:
+                $ref: '#/components/schemas/Estimate'
+              lift:
+                $ref: '#/components/schemas/Estimate'
+              verdict:
+                $ref: '#/components/schemas/Verdict'
+              cost_usd:
+                type:
+                - number
+                - 'null'
+                format: double
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next page; null on the last.
+    Page_StoredPanel:
+      type: object
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            allOf:
+            - $ref: '#/components/schemas/Panel'
+            - type: object
+              required:
+              - id
+              properties:
+                id:
+                  type: string
+                  description: '`name@version`, which a predictor''s `panel` takes.'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next page; null on the last.
+    Panel:
+      type: object
+      description: One version of a panel. It never changes.
+      required:
+      - name
+      - version
+      - personas
+      properties:
+        name:
+          type: string
+        version:
+          type: integer
+          format: int32
+        personas:
+          type: array
+          items:
+            $ref: '#/components/schemas/Persona'
+    PanelRequest:
+      type: object
+      required:
+      - personas
+      properties:
+        name:
+          type:
+          - string
+          - 'null'
+          description: A name in use gets its next version. Defaults to `custom`.
+        personas:
+          type: array
+          items:
+            $ref: '#/components/schemas/Persona'
+        _version:
+          type:
+          - string
+          - 'null'
+          description: The paper's panel file has this; it is ignored.
+      additionalProperties: false
+    Persona:
+      type: object
+      description: |-
+        The built-in prompts use `age_group`, `gender`, `platform`, `news_engagement` and
+        `description`. Any other attribute is for a custom template.
+      required:
+      - id
+      properties:
+        id:
+          type: string
+      additionalProperties: {}
+    PersonaScore:
+      type: object
+      required:
+      - persona
+      properties:
+        persona:
+          type: string
+        score:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The mean of its draws; null if none was usable.
+    Power:
+      type: object
+      required:
+      - n
+      - sd
+      - smallest_detectable
+      - packages_needed
+      - effect
+      properties:
+        n:
+          type: integer
+          minimum: 0
+        sd:
+          type: number
+          format: double
+          description: The standard deviation of the per-package values.
+        smallest_detectable:
+          type: number
+          format: double
+          description: The smallest true mean that this many packages can tell from zero.
+        packages_needed:
+          type: integer
+          format: int64
+          description: The packages needed to detect a true mean of `effect`.
+          minimum: 0
+        effect:
+          type: number
+          format: double
+    Predictor:
+      allOf:
+      - $ref: '#/components/schemas/Method'
+      - type: object
+        required:
+        - name
+        properties:
+          name:
+            type: string
+      description: A predictor with every default filled in, as a job freezes it.
+    PredictorEffort:
+      allOf:
+      - $ref: '#/components/schemas/Effort'
+      - type: object
+        required:
+        - name
+        - seen_in_training
+        properties:
+          name:
+            type: string
+          seen_in_training:
+            type: integer
+            description: Packages that a ranker will leave out, because all of its heads saw their story.
+            minimum: 0
+    PredictorSpec:
+      oneOf:
+      - allOf:
+        - $ref: '#/components/schemas/RankerSpec'
+          description: The built-in trained ranker, or one trained on your own tests.
+        - type: object
+          required:
+          - kind
+          properties:
+            kind:
+              type: string
+              enum:
+              - ranker
+        description: The built-in trained ranker, or one trained on your own tests.
+      - allOf:
+        - $ref: '#/components/schemas/ModelSpec'
+          description: A model answers as each persona of a panel.
+        - type: object
+          required:
+          - kind
+          properties:
+            kind:
+              type: string
+              enum:
+              - panel
+        description: A model answers as each persona of a panel.
+      - allOf:
+        - $ref: '#/components/schemas/ModelSpec'
+          description: A model answers for one typical reader.
+        - type: object
+          required:
+          - kind
+          properties:
+            kind:
+              type: string
+              enum:
+              - baseline
+        description: A model answers for one typical reader.
+      - allOf:
+        - $ref: '#/components/schemas/ModelSpec'
+          description: A model sees all of a package's variants in one call, in rotating order.
+        - type: object
+          required:
+          - kind
+          properties:
+            kind:
+              type: string
+              enum:
+              - listwise
+        description: A model sees all of a package's variants in one call, in rotating order.
+      - allOf:
+        - $ref: '#/components/schemas/ColumnSpec'
+          description: Scores that came with the upload.
+        - type: object
+          required:
+          - kind
+          properties:
+            kind:
+              type: string
+              enum:
+              - column
+        description: Scores that came with the upload.
+      - allOf:
+        - $ref: '#/components/schemas/LengthSpec'
+          description: 'A control: the longer text wins.'
+        - type: object
+          required:
+          - kind
+          properties:
+            kind:
+              type: string
+              enum:
+              - length
+        description: 'A control: the longer text wins.'
+    Price:
+      type: object
+      required:
+      - input_usd_per_million
+      - output_usd_per_million
+      properties:
+        input_usd_per_million:
+          type: number
+          format: double
+        output_usd_per_million:
+          type: number
+          format: double
+    Problem:
+      type: object
+      required:
+      - type
+      - title
+      - status
+      - detail
+      properties:
+        type:
+          type: string
+        title:
+          type: string
+        status:
+          type: integer
+          format: int32
+          minimum: 0
+        detail:
+          type: string
+          description: The cause, and the fix.
+        field:
+          type:
+          - string
+          - 'null'
+          description: The field or option at fault.
+        row:
+          type:
+          - integer
+          - 'null'
+          description: The row of an uploaded file, as a spreadsheet numbers it.
+          minimum: 0
+        choices:
+          type: array
+          items:
+            type: string
+          description: What `field` could be set to.
+    Profile:
+      type: object
+      description: What a predictor is, and what it took to run.
+      required:
+      - kind
+      - model_versions
+      - replies
+      - unusable_replies
+      - reused
+      - input_tokens
+      - output_tokens
+      properties:
+        kind:
+          type: string
+        model:
+          type:
+          - string
+          - 'null'
+        prompt:
+          type:
+          - string
+          - 'null'
+          description: The framing of a panel, the wording of a baseline, or `custom`.
+        model_versions:
+          type: array
+          items:
+            type: string
+          uniqueItems: true
+        replies:
+          type: integer
+          format: int64
+          description: Replies paid for by this job, the unusable ones too.
+          minimum: 0
+        unusable_replies:
+          type: integer
+          format: int64
+          minimum: 0
+        reused:
+          type: integer
+          format: int64
+          description: Answers taken from earlier jobs, at no cost.
+          minimum: 0
+        input_tokens:
+          type: integer
+          format: int64
+          minimum: 0
+        output_tokens:
+          type: integer
+          format: int64
+          minimum: 0
+        cost_usd:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Null for a model with no known price.
+        mean_latency_ms:
+          type:
+          - number
+          - 'null'
+          format: double
+    Progress:
+      type: object
+      description: 'Counts planned observations: one for each variant, persona and draw.'
+      required:
+      - done
+      - failed
+      - total
+      - reused
+      properties:
+        done:
+          type: integer
+          format: int64
+        failed:
+          type: integer
+          format: int64
+        total:
+          type: integer
+          format: int64
+        reused:
+          type: integer
+          format: int64
+          description: Those of `done` that were taken from other jobs.
+    Ranked:
+      type: object
+      required:
+      - index
+      - text
+      - rank
+      - score
+      - unfamiliar
+      properties:
+        index:
+          type: integer
+          description: The position in the request.
+          minimum: 0
+        text:
+          type: string
+        rank:
+          type: integer
+          description: From 1. Tied variants share a rank.
+          minimum: 0
+        score:
+          type: number
+          format: double
+          description: The predictor's own score, without live counts.
+        win_probability:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The chance that this variant truly has the best CTR. Null without calibration.
+        lift:
+          oneOf:
+          - $ref: '#/components/schemas/Lift'
+            description: Over the first variant of the request.
+          - type: 'null'
+        unfamiliar:
+          type: boolean
+          description: The text is far from anything the ranker was trained on, so its score counts for little.
+        personas:
+          type: array
+          items:
+            $ref: '#/components/schemas/PersonaScore'
+          description: For a panel.
+        words:
+          type: array
+          items:
+            $ref: '#/components/schemas/Word'
+          description: With `explain`.
+    Ranker:
+      type: object
+      required:
+      - id
+      - name
+      - dataset_id
+      - status
+      - created_at
+      properties:
+        id:
+          type: string
+          format: uuid
+        name:
+          type: string
+        dataset_id:
+          type: string
+          format: uuid
+        job_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The job that trains it; null once that job has been deleted.
+        status:
+          $ref: '#/components/schemas/Status'
+          description: That of its training. It can be used once this is `succeeded`.
+        validity:
+          oneOf:
+          - $ref: '#/components/schemas/Assessment'
+          - type: 'null'
+        created_at:
+          type: string
+          format: date-time
+    RankerRequest:
+      type: object
+      required:
+      - dataset_id
+      properties:
+        dataset_id:
+          type: string
+          format: uuid
+        name:
+          type:
+          - string
+          - 'null'
+          description: Defaults to the dataset's name.
+      additionalProperties: false
+    RankerSpec:
+      type: object
+      properties:
+        name:
+          type:
+          - string
+          - 'null'
+        ranker_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: Leave it out for the built-in ranker.
+      additionalProperties: false
+    Ranking:
+      type: object
+      required:
+      - id
+      - status
+      - predictor
+      - variants
+      - warnings
+      - cost_usd
+      - created_at
+      properties:
+        id:
+          type: string
+          format: uuid
+        status:
+          $ref: '#/components/schemas/Status'
+          description: Always `succeeded`, unless the ranking waits for a model.
+        predictor:
+          $ref: '#/components/schemas/Used'
+        variants:
+          type: array
+          items:
+            $ref: '#/components/schemas/Ranked'
+          description: Best first. Empty until the ranking has succeeded.
+        verdict:
+          oneOf:
+          - $ref: '#/components/schemas/Call'
+            description: Null for a predictor without calibration.
+          - type: 'null'
+        live_test:
+          oneOf:
+          - $ref: '#/components/schemas/LiveTest'
+            description: The test that would settle a ranking which is too close.
+          - type: 'null'
+        warnings:
+          type: array
+          items:
+            type: string
+          description: Anything that should change how far you trust it.
+        job_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The job that asks the model.
+        cost_usd:
+          type: number
+          format: double
+        reason:
+          oneOf:
+          - $ref: '#/components/schemas/Reason'
+            description: Why that job is paused or has failed.
+          - type: 'null'
+        created_at:
+          type: string
+          format: date-time
+    RankingRequest:
+      type: object
+      required:
+      - variants
+      properties:
+        variants:
+          type: array
+          items:
+            $ref: '#/components/schemas/VariantInput'
+          description: From 2 to 100. With counts so far, the odds combine the prediction with that evidence.
+        predictor:
+          oneOf:
+          - $ref: '#/components/schemas/PredictorSpec'
+            description: Defaults to the built-in ranker.
+          - type: 'null'
+        explain:
+          type:
+          - boolean
+          - 'null'
+          description: 'For a ranker: show what each word adds to a score.'
+        validated_by:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: 'For a model: a finished job that evaluated the same predictor, to calibrate its odds.'
+        max_cost_usd:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: For a model. Defaults to 5.
+        max_calls:
+          type:
+          - integer
+          - 'null'
+          format: int64
+        reuse:
+          type:
+          - boolean
+          - 'null'
+          description: 'For a model: set it to false to ask again what has been asked before.'
+      additionalProperties: false
+    Reading:
+      type: object
+      description: How a file was read.
+      required:
+      - rows
+      - skipped_rows
+      properties:
+        rows:
+          type: integer
+          description: Data rows, the skipped ones too.
+          minimum: 0
+        skipped_rows:
+          $ref: '#/components/schemas/SkippedRows'
+        columns:
+          oneOf:
+          - $ref: '#/components/schemas/Mapping'
+            description: Which column was used for what; null when the source is no table.
+          - type: 'null'
+    Reason:
+      type: object
+      description: Why a job is paused or has failed.
+      required:
+      - code
+      - message
+      - fix
+      properties:
+        code:
+          $ref: '#/components/schemas/Cause'
+        message:
+          type: string
+        fix:
+          type: string
+          description: What to do about it.
+    ResultRow:
+      type: object
+      description: One predictor on one dataset.
+      required:
+      - job_id
+      - screen
+      - name
+      - kind
+      - top1
+      - kendall_tau_b
+      - gamma
+      - lift
+      - verdict
+      properties:
+        job_id:
+          type: string
+          format: uuid
+        dataset_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        dataset:
+          type:
+          - string
+          - 'null'
+        screen:
+          $ref: '#/components/schemas/Screen'
+        name:
+          type: string
+        kind:
+          type: string
+        model:
+          type:
+          - string
+          - 'null'
+        prompt:
+          type:
+          - string
+          - 'null'
+        random_top1:
+          type:
+          - number
+          - 'null'
+          format: double
+        top1:
+          $ref: '#/components/schemas/Estimate'
+        kendall_tau_b:
+          $ref: '#/components/schemas/Estimate'
+        gamma:
+          $ref: '#/components/schemas/Estimate'
+        lift:
+          $ref: '#/components/schemas/Estimate'
+        verdict:
+          $ref: '#/components/schemas/Verdict'
+        cost_usd:
+          type:
+          - number
+          - 'null'
+          format: double
+    ResumeRequest:
+      type: object
+      description: New caps for the whole job, its spending so far included.
+      properties:
+        max_cost_usd:
+          type:
+          - number
+          - 'null'
+          format: double
+        max_calls:
+          type:
+          - integer
+          - 'null'
+          format: int64
+      additionalProperties: false
+    Rq1:
+      allOf:
+      - $ref: '#/components/schemas/Metrics'
+      - type: object
+        required:
+        - behaviour
+        - disagreements
+        properties:
+          behaviour:
+            type: array
+            items:
+              $ref: '#/components/schemas/Behaviour'
+          disagreements:
+            type: array
+            items:
+              $ref: '#/components/schemas/Disagreements'
+    Rq3:
+      type: object
+      required:
+      - pooling
+      - personas
+      - seed_stability
+      - predictors
+      properties:
+        pooling:
+          type: array
+          items:
+            $ref: '#/components/schemas/Breakdown'
+          description: Each panel under each of the six rules.
+        personas:
+          type: array
+          items:
+            $ref: '#/components/schemas/Breakdown'
+          description: Each persona of each panel on its own.
+        seed_stability:
+          type: array
+          items:
+            $ref: '#/components/schemas/SeedStability'
+          description: For predictors with at least three draws.
+        predictors:
+          type: array
+          items:
+            $ref: '#/components/schemas/SideBySide'
+          description: Models and prompts side by side.
+    Rules:
+      type: object
+      description: The rules that a job freezes before it sees any score.
+      required:
+      - screen
+      - threshold
+      - resamples
+      properties:
+        screen:
+          $ref: '#/components/schemas/Screen'
+          description: Which packages are scored.
+        threshold:
+          type: number
+          format: double
+          description: The τ-b from which an effect is meaningful.
+        resamples:
+          type: integer
+          minimum: 0
+    Screen:
+      type: string
+      description: |-
+        `all` is every eligible package. In `reliable` ones the top CTR beats the runner-up, and in
+        `strict` ones it beats every other variant after a Bonferroni correction.
+      enum:
+      - all
+      - reliable
+      - strict
+    ScreenAudit:
+      type: object
+      required:
+      - screen
+      - packages
+      - images_differ
+      - faulty_window
+      properties:
+        screen:
+          $ref: '#/components/schemas/Screen'
+        packages:
+          type: integer
+          minimum: 0
+        images_differ:
+          type: integer
+          description: Packages whose texts were not shown with the same images.
+          minimum: 0
+        faulty_window:
+          type: integer
+          description: Upworthy tests from the months when its randomisation was probably faulty.
+          minimum: 0
+        power:
+          oneOf:
+          - $ref: '#/components/schemas/Power'
+            description: The τ-b that these packages can tell from chance.
+          - type: 'null'
+    ScreenCeiling:
+      type: object
+      required:
+      - screen
+      - n
+      properties:
+        screen:
+          $ref: '#/components/schemas/Screen'
+        top1:
+          type:
+          - number
+          - 'null'
+          format: double
+        kendall_tau_b:
+          type:
+          - number
+          - 'null'
+          format: double
+        n:
+          type: integer
+          description: Simulated packages that passed the screen.
+          minimum: 0
+    Screening:
+      allOf:
+      - $ref: '#/components/schemas/Funnel'
+      - type: object
+        required:
+        - packages
+        - variants
+        - min_impressions
+        - dropped
+        - screens
+        - lower_min_impressions
+        properties:
+          packages:
+            type: integer
+            minimum: 0
+          variants:
+            type: integer
+            minimum: 0
+          min_impressions:
+            type: integer
+            format: int64
+            minimum: 0
+          dropped:
+            $ref: '#/components/schemas/Dropped'
+          screens:
+            type: array
+            items:
+              $ref: '#/components/schemas/ScreenAudit'
+          noise_ceiling:
+            oneOf:
+            - $ref: '#/components/schemas/NoiseCeiling'
+            - type: 'null'
+          lower_min_impressions:
+            type: array
+            items:
+              $ref: '#/components/schemas/LowerThreshold'
+            description: What a lower `min_impressions` would keep, when small tests leave few packages eligible.
+    SeedStability:
+      type: object
+      required:
+      - name
+      - n
+      - sd
+      properties:
+        name:
+          type: string
+        n:
+          type: integer
+          description: Packages that all three thirds scored.
+          minimum: 0
+        sd:
+          allOf:
+          - type: object
+            description: One value for each metric of the protocol.
+            required:
+            - top1
+            - bottom1
+            - lift
+            - kendall_tau_b
+            - spearman_rho
+            - gamma
+            properties:
+              top1:
+                type: number
+                format: double
+              bottom1:
+                type: number
+                format: double
+              lift:
+                type: number
+                format: double
+              kendall_tau_b:
+                type: number
+                format: double
+              spearman_rho:
+                type: number
+                format: double
+              gamma:
+                type: number
+                format: double
+          - type: object
+            description: The sample SD of each metric over three disjoint thirds of the draws.
+    SideBySide:
+      allOf:
+      - $ref: '#/components/schemas/Profile'
+      - type: object
+        required:
+        - name
+        - top1
+        - kendall_tau_b
+        properties:
+          name:
+            type: string
+          top1:
+            $ref: '#/components/schemas/Estimate'
+          kendall_tau_b:
+            $ref: '#/components/schemas/Estimate'
+    SkippedRows:
+      type: object
+      required:
+      - no_text
+      - no_impressions
+      - totals
+      - repeated_headers
+      - malformed
+      properties:
+        no_text:
+          type: integer
+          minimum: 0
+        no_impressions:
+          type: integer
+          description: Rows that were never shown, or whose counts are all blank.
+          minimum: 0
+        totals:
+          type: integer
+          minimum: 0
+        repeated_headers:
+          type: integer
+          minimum: 0
+        malformed:
+          type: integer
+          description: Only in Reddit's file. Anywhere else such a row refuses the upload.
+          minimum: 0
+    Source:
+      type: object
+      description: The dataset as it was when the job was made.
+      required:
+      - id
+      - name
+      - content_hash
+      - packages
+      - min_impressions
+      properties:
+        id:
+          type: string
+          format: uuid
+        name:
+          type: string
+        content_hash:
+          type: string
+        packages:
+          type: integer
+          minimum: 0
+        min_impressions:
+          type: integer
+          format: int64
+          minimum: 0
+    Status:
+      type: string
+      enum:
+      - queued
+      - running
+      - paused
+      - succeeded
+      - failed
+      - cancelled
+    StoredPanel:
+      allOf:
+      - $ref: '#/components/schemas/Panel'
+      - type: object
+        required:
+        - id
+        properties:
+          id:
+            type: string
+            description: '`name@version`, which a predictor''s `panel` takes.'
+    Strength:
+      type: object
+      required:
+      - name
+      - with_top1
+      - with_spearman_rho
+      - bins
+      properties:
+        name:
+          type: string
+        with_top1:
+          $ref: '#/components/schemas/Estimate'
+          description: Spearman's correlation of 1 − p with each package's `top1`.
+        with_spearman_rho:
+          $ref: '#/components/schemas/Estimate'
+          description: The same with each package's Spearman ρ.
+        bins:
+          type: array
+          items:
+            $ref: '#/components/schemas/Bin'
+    Subset:
+      allOf:
+      - $ref: '#/components/schemas/Metrics'
+      - type: object
+        required:
+        - subset
+        properties:
+          subset:
+            type: string
+            description: A screen, `without_faulty_window` or `without_image_confounds`.
+    Unavailable:
+      type: object
+      required:
+      - analysis
+      - needs_screen
+      - message
+      properties:
+        analysis:
+          type: string
+        needs_screen:
+          $ref: '#/components/schemas/Screen'
+        message:
+          type: string
+    Used:
+      type: object
+      required:
+      - name
+      - kind
+      properties:
+        name:
+          type: string
+        kind:
+          type: string
+        ranker_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        model:
+          type:
+          - string
+          - 'null'
+    Validity:
+      allOf:
+      - type: object
+        description: One value for each metric of the protocol.
+        required:
+        - top1
+        - bottom1
+        - lift
+        - kendall_tau_b
+        - spearman_rho
+        - gamma
+        properties:
+          top1:
+            type: object
+            description: A figure over packages. With no package to go on, the mean and the interval are null.
+            required:
+            - n
+            properties:
+              mean:
+                type:
+                - number
+                - 'null'
+                format: double
+              ci95:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: number
+                  format: double
+                description: The 95% percentile bootstrap interval.
+              n:
+                type: integer
+                description: The number of packages behind the figure.
+                minimum: 0
+          bottom1:
+            type: object
+            description: A figure over packages. With no package to go on, the mean and the interval are null.
+            required:
+            - n
+            properties:
+              mean:
+                type:
+                - number
+                - 'null'
+                format: double
+              ci95:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: number
+                  format: double
+                description: The 95% percentile bootstrap interval.
+              n:
+                type: integer
+                description: The number of packages behind the figure.
+                minimum: 0
+          lift:
+            type: object
+            description: A figure over packages. With no package to go on, the mean and the interval are null.
+            required:
+            - n
+            properties:
+              mean:
+                type:
+                - number
+                - 'null'
+                format: double
+              ci95:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: number
+                  format: double
+                description: The 95% percentile bootstrap interval.
+              n:
+                type: integer
+                description: The number of packages behind the figure.
+                minimum: 0
+          kendall_tau_b:
+            type: object
+            description: A figure over packages. With no package to go on, the mean and the interval are null.
+            required:
+            - n
+            properties:
+              mean:
+                type:
+                - number
+                - 'null'
+                format: double
+              ci95:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: number
+                  format: double
+                description: The 95% percentile bootstrap interval.
+              n:
+                type: integer
+                description: The number of packages behind the figure.
+                minimum: 0
+          spearman_rho:
+            type: object
+            description: A figure over packages. With no package to go on, the mean and the interval are null.
+            required:
+            - n
+            properties:
+              mean:
+                type:
+                - number
+                - 'null'
+                format: double
+              ci95:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: number
+                  format: double
+                description: The 95% percentile bootstrap interval.
+              n:
+                type: integer
+                description: The number of packages behind the figure.
+                minimum: 0
+          gamma:
+            type: object
+            description: A figure over packages. With no package to go on, the mean and the interval are null.
+            required:
+            - n
+            properties:
+              mean:
+                type:
+                - number
+                - 'null'
+                format: double
+              ci95:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: number
+                  format: double
+                description: The 95% percentile bootstrap interval.
+              n:
+                type: integer
+                description: The number of packages behind the figure.
+                minimum: 0
+      - type: object
+        required:
+        - name
+        - verdict
+        - left_out
+        properties:
+          name:
+            type: string
+          verdict:
+            $ref: '#/components/schemas/Verdict'
+          left_out:
+            type: integer
+            description: |-
+              Packages without a score: too many unusable replies, a missing column value, or a story
+              that every head of the ranker was trained on.
+            minimum: 0
+    VariantInput:
+      oneOf:
+      - type: string
+      - $ref: '#/components/schemas/CountedText'
+      description: A text, alone or with its counts.
+    Verdict:
+      type: string
+      description: An effect is meaningful if τ-b reaches the threshold and its interval excludes 0.
+      enum:
+      - meaningful
+      - not_meaningful
+      - too_few_packages
+    Word:
+      type: object
+      required:
+      - word
+      - effect
+      properties:
+        word:
+          type: string
+        effect:
+          type: number
+          format: double
+          description: The text's score, less its score without this word.
+    Wording:
+      type: string
+      description: The model is a typical reader, or estimates the appeal for the audience.
+      enum:
+      - reader
+      - audience
+  securitySchemes:
+    key:
+      type: http
+      scheme: bearer
+security:
+- {}
+- key: []
