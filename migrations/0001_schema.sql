@@ -108,10 +108,9 @@ create table tasks (
     heads bigint[],
     attempts integer not null default 0,
     lease_id uuid references leases on delete set null,
-    primary key (job_id, id)
+    primary key (job_id, asks_model, id)
 );
 create index on tasks (lease_id) where lease_id is not null;
-create index on tasks (job_id, asks_model, id);
 
 -- The record from which every figure follows. It has no foreign key, which would cost a look-up
 -- for each paid call; writers hold the job's row lock instead.

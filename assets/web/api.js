@@ -24,11 +24,17 @@ export async function send(path, init = {}) {
   const key = sessionStorage.getItem("key");
   if (key) headers.set("Authorization", `Bearer ${key}`);
   const response = await fetch(`v1/${path}`, { ...init, headers }).catch(() => {
-    throw new Error("The service cannot be reached. Check that copycast is running, and try again.");
+    throw new Error(
+      "The service cannot be reached. Check that copycast is running, and try again.",
+    );
   });
   if (response.ok) return response;
   if (response.status === 401) dispatchEvent(new Event("unauthorized"));
-  throw new Refusal(await response.json().catch(() => ({ detail: `The service answered ${response.status}. Try again.` })));
+  throw new Refusal(
+    await response
+      .json()
+      .catch(() => ({ detail: `The service answered ${response.status}. Try again.` })),
+  );
 }
 
 /**

@@ -35,22 +35,44 @@ async function show() {
   fill(main, view);
   main.focus({ preventScroll: true });
   await render(view, encodeURIComponent(id)).catch((error) =>
-    fill(view, failure(error), soft("Reload to try again, or go to ", el("a", { href: "#/history" }, "your history"), ".")));
+    fill(
+      view,
+      failure(error),
+      soft("Reload to try again, or go to ", el("a", { href: "#/history" }, "your history"), "."),
+    ),
+  );
 }
 
 /** @returns {void} */
 function signIn() {
-  const key = el("input", { type: "password", required: true, autocomplete: "current-password", pattern: " *[!-~]+ *" });
-  const form = el("form", {}, row(field("API key", key), el("button", { className: "primary" }, "Sign in")));
+  const key = el("input", {
+    type: "password",
+    required: true,
+    autocomplete: "current-password",
+    pattern: " *[!-~]+ *",
+  });
+  const form = el(
+    "form",
+    {},
+    row(field("API key", key), el("button", { className: "primary" }, "Sign in")),
+  );
   form.onsubmit = (event) => {
     event.preventDefault();
     rememberKey(key.value.trim());
     void show();
   };
-  fill(main, card("Sign in",
-    soft("This service needs an API key. Whoever runs it can make one with “copycast keys create”. It is kept until you close this tab."),
-    sessionStorage.getItem("key") && failure("That key was not accepted. It may have been revoked."),
-    form));
+  fill(
+    main,
+    card(
+      "Sign in",
+      soft(
+        "This service needs an API key. Whoever runs it can make one with “copycast keys create”. It is kept until you close this tab.",
+      ),
+      sessionStorage.getItem("key") &&
+        failure("That key was not accepted. It may have been revoked."),
+      form,
+    ),
+  );
   key.focus();
 }
 

@@ -37,18 +37,36 @@ export const field = (name, control) => el("label", {}, name, control);
 
 /** @type {(options: [value: string, label: string][], chosen?: string) => HTMLSelectElement} */
 export const select = (options, chosen) =>
-  el("select", {}, ...options.map(([value, label]) => el("option", { value, selected: value === chosen }, label)));
+  el(
+    "select",
+    {},
+    ...options.map(([value, label]) => el("option", { value, selected: value === chosen }, label)),
+  );
 
 /** @type {(header: string[], rows: string[][]) => HTMLElement} */
 export const table = (header, rows) =>
-  el("div", { className: "scroll" },
-    el("table", {},
+  el(
+    "div",
+    { className: "scroll" },
+    el(
+      "table",
+      {},
       el("thead", {}, el("tr", {}, ...header.map((name) => el("th", { scope: "col" }, name)))),
-      el("tbody", {}, ...rows.map((cells) => el("tr", {}, ...cells.map((cell) => el("td", {}, cell)))))));
+      el(
+        "tbody",
+        {},
+        ...rows.map((cells) => el("tr", {}, ...cells.map((cell) => el("td", {}, cell)))),
+      ),
+    ),
+  );
 
 /** @type {(error: unknown) => HTMLElement} */
 export const failure = (error) =>
-  el("p", { className: "error", role: "alert" }, error instanceof Error ? error.message : String(error));
+  el(
+    "p",
+    { className: "error", role: "alert" },
+    error instanceof Error ? error.message : String(error),
+  );
 
 /**
  * A button that runs one action at a time, and shows a failure in `messages`.
@@ -75,7 +93,8 @@ export function action(label, messages, act, className = "") {
 export const count = (value) => value.toLocaleString("en");
 
 /** @type {(share: number | null, digits?: number) => string} */
-export const percent = (share, digits = 0) => (share === null ? "–" : `${(100 * share).toFixed(digits)}%`);
+export const percent = (share, digits = 0) =>
+  share === null ? "–" : `${(100 * share).toFixed(digits)}%`;
 
 /** @type {(amount: number) => string} */
 export const usd = (amount) => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;

@@ -14,13 +14,24 @@ export async function predictors(columns = []) {
   /** @type {[{ data: Api["Ranker"][] }, { data: Api["Model"][] }]} */
   const [rankers, models] = await Promise.all([get("rankers?limit=200"), get("models")]);
   const names = models.data.map((known) => `${known.provider}/${known.name}`);
-  const model = el("input", { placeholder: "provider/model", value: names[0] ?? "", spellcheck: false });
+  const model = el("input", {
+    placeholder: "provider/model",
+    value: names[0] ?? "",
+    spellcheck: false,
+  });
   model.setAttribute("list", "models");
   const modelField = field("Model", model);
-  modelField.append(el("datalist", { id: "models" }, ...names.map((value) => el("option", { value }))));
+  modelField.append(
+    el("datalist", { id: "models" }, ...names.map((value) => el("option", { value }))),
+  );
 
   /** @type {(kind: "baseline" | "panel" | "listwise", label: string) => Choice} */
-  const asking = (kind, label) => ({ id: kind, label, asksModel: true, spec: () => ({ kind, model: model.value.trim() }) });
+  const asking = (kind, label) => ({
+    id: kind,
+    label,
+    asksModel: true,
+    spec: () => ({ kind, model: model.value.trim() }),
+  });
   /** @type {(ranker: Api["Ranker"]) => Choice} */
   const own = ({ id, name }) => ({
     id,

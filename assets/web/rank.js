@@ -2,7 +2,22 @@
 
 /** @import { Api } from "./api.js" */
 import { get, pause, post, remove } from "./api.js";
-import { action, card, count, el, failure, field, fill, notes, percent, row, select, soft, table, usd } from "./dom.js";
+import {
+  action,
+  card,
+  count,
+  el,
+  failure,
+  field,
+  fill,
+  notes,
+  percent,
+  row,
+  select,
+  soft,
+  table,
+  usd,
+} from "./dom.js";
 import { predictors } from "./predictors.js";
 
 /** A word is marked from this change in score, which is about that share of CTR. */
@@ -15,37 +30,61 @@ export async function rankView(view, { rankingId, rankerId }) {
   const earlier = rankingId ? await get(`rankings/${rankingId}`) : undefined;
   const used = earlier?.predictor;
   const texts = el("textarea", { rows: 5, placeholder: "One headline on each line, at least two" });
-  texts.value = earlier?.variants.toSorted((a, b) => a.index - b.index).map((variant) => variant.text).join("\n") ?? "";
+  texts.value =
+    earlier?.variants
+      .toSorted((a, b) => a.index - b.index)
+      .map((variant) => variant.text)
+      .join("\n") ?? "";
   model.value = used?.model ?? model.value;
-  const predictor = select(choices.map((choice) => [choice.id, choice.label]), rankerId ?? used?.ranker_id ?? used?.kind);
+  const predictor = select(
+    choices.map((choice) => [choice.id, choice.label]),
+    rankerId ?? used?.ranker_id ?? used?.kind,
+  );
   const [hint, output] = [soft(), el("div", { ariaLive: "polite" })];
   const chosen = () => choices[predictor.selectedIndex];
   const explainChoice = () => {
     modelField.hidden = !chosen().asksModel;
-    fill(hint,
-      chosen().asksModel && "This sends your headlines to the model’s provider, and spends at most $5.",
-      chosen().id === "ranker" && "The built-in ranker knows Upworthy’s readers of 2013–15. For your own, ",
-      chosen().id === "ranker" && el("a", { href: "#/upload" }, "train one on your tests."));
+    fill(
+      hint,
+      chosen().asksModel &&
+        "This sends your headlines to the model’s provider, and spends at most $5.",
+      chosen().id === "ranker" &&
+        "The built-in ranker knows Upworthy’s readers of 2013–15. For your own, ",
+      chosen().id === "ranker" && el("a", { href: "#/upload" }, "train one on your tests."),
+    );
   };
   predictor.onchange = explainChoice;
   explainChoice();
 
-  const rank = action("Rank", output, async () => {
-    const variants = texts.value.split("\n").filter((line) => line.trim());
-    if (variants.length < 2) throw new Error("Paste at least two headlines, one on each line.");
-    fill(output, soft("Ranking… The very first time, this waits for a download of 440 MB."));
-    /** @type {Api["Ranking"]} */
-    const ranking = await post("rankings", { variants, predictor: chosen().spec() });
-    if (view.isConnected) history.replaceState(null, "", `#/rankings/${ranking.id}`);
-    void follow(output, ranking);
-  }, "primary");
+  const rank = action(
+    "Rank",
+    output,
+    async () => {
+      const variants = texts.value.split("\n").filter((line) => line.trim());
+      if (variants.length < 2) throw new Error("Paste at least two headlines, one on each line.");
+      fill(output, soft("Ranking… The very first time, this waits for a download of 440 MB."));
+      /** @type {Api["Ranking"]} */
+      const ranking = await post("rankings", { variants, predictor: chosen().spec() });
+      if (view.isConnected) history.replaceState(null, "", `#/rankings/${ranking.id}`);
+      void follow(output, ranking);
+    },
+    "primary",
+  );
   texts.onkeydown = (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) rank.click();
   };
-  fill(view,
+  fill(
+    view,
     el("h1", {}, "Which headline will win?"),
-    el("div", { className: "card" }, field("Headlines", texts), row(field("Predictor", predictor), modelField, rank), hint),
-    output);
+    el(
+      "div",
+      { className: "card" },
+      field("Headlines", texts),
+      row(field("Predictor", predictor), modelField, rank),
+      hint,
+    ),
+    output,
+  );
   if (earlier) void follow(output, earlier);
   else texts.focus();
 }
@@ -65,7 +104,9 @@ async function follow(output, ranking) {
       ranking = await get(`rankings/${ranking.id}`);
     }
     if (ranking.status !== "succeeded") {
-      const why = ranking.reason ? `${ranking.reason.message} ${ranking.reason.fix}` : `It is ${ranking.status}.`;
+      const why = ranking.reason
+        ? `${ranking.reason.message} ${ranking.reason.fix}`
+        : `It is ${ranking.status}.`;
       return fill(place, failure(why), soft(job));
     }
     fill(place, result(ranking));
@@ -80,40 +121,98 @@ async function follow(output, ranking) {
 /** @type {(ranking: Api["Ranking"]) => HTMLElement} */
 function result(ranking) {
   const { verdict, live_test: test, variants } = ranking;
-  const worth = variants.filter((variant) => test?.variants.includes(variant.index)).map((variant) => String(variant.rank));
-  const title = verdict === "clear" ? "There is a clear favourite" : verdict === "too_close" ? "Too close to call" : "Best first";
+  const worth = variants
+    .filter((variant) => test?.variants.includes(variant.index))
+    .map((variant) => String(variant.rank));
+  const title =
+    verdict === "clear"
+      ? "There is a clear favourite"
+      : verdict === "too_close"
+        ? "Too close to call"
+        : "Best first";
   const messages = el("div");
-  return card(title,
-    test && soft(`Test ${new Intl.ListFormat("en").format(worth)} live, with about ${count(test.impressions_per_variant)} impressions each at a CTR of ${percent(test.assumed_ctr, 1)}.`),
+  return card(
+    title,
+    test &&
+      soft(
+        `Test ${new Intl.ListFormat("en").format(worth)} live, with about ${count(test.impressions_per_variant)} impressions each at a CTR of ${percent(test.assumed_ctr, 1)}.`,
+      ),
     !verdict && soft(`This predictor gives scores, and no odds. It cost ${usd(ranking.cost_usd)}.`),
     ...notes(ranking.warnings),
     el("ol", { className: "ranked" }, ...variants.map(entry)),
     variants.some((variant) => variant.words) &&
-      soft(el("small", {}, "Words that ", el("ins", {}, "add to"), " or ", el("del", {}, "take from"), " a score. Lifts are over your first line, with 95% intervals.")),
+      soft(
+        el(
+          "small",
+          {},
+          "Words that ",
+          el("ins", {}, "add to"),
+          " or ",
+          el("del", {}, "take from"),
+          " a score. Lifts are over your first line, with 95% intervals.",
+        ),
+      ),
     row(action("Delete", messages, () => remove(`rankings/${ranking.id}`, "this ranking"))),
-    messages);
+    messages,
+  );
 }
 
 /** @type {(share: number) => string} */
 const signed = (share) => `${share < 0 ? "−" : "+"}${percent(Math.abs(share))}`;
 
 /** @type {(variant: Api["Ranked"]) => HTMLElement} */
-function entry({ index, rank, text, score, win_probability: odds, lift, unfamiliar, words, personas }) {
+function entry({
+  index,
+  rank,
+  text,
+  score,
+  win_probability: odds,
+  lift,
+  unfamiliar,
+  words,
+  personas,
+}) {
   const marked = words?.flatMap(({ word, effect }) => [
-    Math.abs(effect) < NOTABLE ? word : el(effect > 0 ? "ins" : "del", { title: effect.toFixed(2), role: "mark" }, word),
+    Math.abs(effect) < NOTABLE
+      ? word
+      : el(effect > 0 ? "ins" : "del", { title: effect.toFixed(2), role: "mark" }, word),
     " ",
   ]);
   const hasOdds = typeof odds === "number";
-  return el("li", {},
+  return el(
+    "li",
+    {},
     el("span", { className: "soft" }, String(rank)),
-    el("div", {},
+    el(
+      "div",
+      {},
       el("div", { className: "text" }, ...(marked ?? [text])),
       hasOdds && el("progress", { value: odds, ariaHidden: "true" }),
-      lift && el("small", {}, index === 0 ? "Your first line" : `${signed(lift.mean)} clicks (${signed(lift.ci95[0])} to ${signed(lift.ci95[1])})`),
+      lift &&
+        el(
+          "small",
+          {},
+          index === 0
+            ? "Your first line"
+            : `${signed(lift.mean)} clicks (${signed(lift.ci95[0])} to ${signed(lift.ci95[1])})`,
+        ),
       unfamiliar && el("small", {}, " · unfamiliar text"),
-      personas && el("details", {}, el("summary", {}, "Each persona’s view"),
-        table(["Persona", "Would click"], personas.map((view) => [view.persona, percent(view.score ?? null)])))),
-    el("div", { className: "odds" },
+      personas &&
+        el(
+          "details",
+          {},
+          el("summary", {}, "Each persona’s view"),
+          table(
+            ["Persona", "Would click"],
+            personas.map((view) => [view.persona, percent(view.score ?? null)]),
+          ),
+        ),
+    ),
+    el(
+      "div",
+      { className: "odds" },
       el("b", {}, hasOdds ? percent(odds) : String(Number(score.toFixed(3)))),
-      el("small", {}, hasOdds ? "to win" : "score")));
+      el("small", {}, hasOdds ? "to win" : "score"),
+    ),
+  );
 }

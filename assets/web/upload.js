@@ -18,9 +18,14 @@ const LABELS = new Map([
 /** @type {(view: HTMLElement) => Promise<void>} */
 export async function uploadView(view) {
   const input = el("input", { type: "file" });
-  const zone = el("div", { className: "card drop" },
+  const zone = el(
+    "div",
+    { className: "card drop" },
     field("Drop a file here, or choose one: CSV, TSV, Excel or JSON", input),
-    soft("It needs a row for each variant, with its test, its text, impressions, and clicks or a click rate."));
+    soft(
+      "It needs a row for each variant, with its test, its text, impressions, and clicks or a click rate.",
+    ),
+  );
   const output = el("div", { ariaLive: "polite" });
   /** @type {(files?: FileList | null) => void} */
   const take = (files) => {
@@ -38,10 +43,13 @@ export async function uploadView(view) {
     input.files = event.dataTransfer?.files ?? null;
     take(input.files);
   };
-  fill(view,
+  fill(
+    view,
     el("h1", {}, "Use your own A/B tests"),
     soft("See which predictor works on your readers, and train a ranker on them."),
-    zone, output);
+    zone,
+    output,
+  );
 }
 
 /** @type {(file: File, options: Record<string, string>) => Promise<Api["Dataset"]>} */
@@ -68,7 +76,14 @@ async function preview(output, file, options, known) {
   /** @type {(name: string, choices: string[], current?: string) => HTMLElement} */
   const chooser = (name, choices, current = options[name] ?? "") => {
     const all = [...new Set([current, ...choices.filter(Boolean)])];
-    return option(name, LABELS.get(name) ?? name, select(all.map((value) => [value, value || "Choose…"]), current));
+    return option(
+      name,
+      LABELS.get(name) ?? name,
+      select(
+        all.map((value) => [value, value || "Choose…"]),
+        current,
+      ),
+    );
   };
 
   try {
@@ -76,28 +91,57 @@ async function preview(output, file, options, known) {
     const columns = /** @type {Api["Mapping"]} */ (dataset.audit.columns);
     known = columns.all;
     const messages = el("div");
-    fill(place,
-      card("Are these the right columns?",
+    fill(
+      place,
+      card(
+        "Are these the right columns?",
         row(
           chooser("package_column", known, columns.package.join(" + ")),
           chooser("text_column", known, columns.text),
           chooser("impressions_column", known, columns.impressions),
-          chooser(options.rate_column ? "rate_column" : "clicks_column", known, columns.clicks ?? columns.rate ?? "")),
+          chooser(
+            options.rate_column ? "rate_column" : "clicks_column",
+            known,
+            columns.clicks ?? columns.rate ?? "",
+          ),
+        ),
         row(
-          option("min_impressions", "Fewest impressions for a variant", el("input", { type: "number", min: "1", value: String(dataset.audit.min_impressions) })),
-          action("Save these tests", messages, async () => {
-            location.hash = `#/datasets/${(await upload(file, options)).id}`;
-          }, "primary")),
-        messages),
-      auditCard(dataset));
+          option(
+            "min_impressions",
+            "Fewest impressions for a variant",
+            el("input", { type: "number", min: "1", value: String(dataset.audit.min_impressions) }),
+          ),
+          action(
+            "Save these tests",
+            messages,
+            async () => {
+              location.hash = `#/datasets/${(await upload(file, options)).id}`;
+            },
+            "primary",
+          ),
+        ),
+        messages,
+      ),
+      auditCard(dataset),
+    );
   } catch (error) {
     const { field: asked, choices = [] } = error instanceof Refusal ? error.problem : {};
-    const earlier = Object.keys(options).filter((name) => name.endsWith("_column") && name !== asked);
+    const earlier = Object.keys(options).filter(
+      (name) => name.endsWith("_column") && name !== asked,
+    );
     if (asked?.endsWith("_column")) known = choices;
-    fill(place, card(choices?.length ? "The file leaves a choice" : "The file cannot be used yet",
-      failure(error),
-      row(...earlier.map((name) => chooser(name, known)), asked && choices.length > 0 && chooser(asked, choices)),
-      !choices.length && soft("Nothing was stored. Correct the file and choose it again.")));
+    fill(
+      place,
+      card(
+        choices?.length ? "The file leaves a choice" : "The file cannot be used yet",
+        failure(error),
+        row(
+          ...earlier.map((name) => chooser(name, known)),
+          asked && choices.length > 0 && chooser(asked, choices),
+        ),
+        !choices.length && soft("Nothing was stored. Correct the file and choose it again."),
+      ),
+    );
   }
   if (focused) document.getElementById(focused)?.focus();
 }

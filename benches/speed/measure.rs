@@ -19,7 +19,7 @@ pub async fn median<T>(runs: usize, mut work: impl AsyncFnMut() -> T) -> f64 {
 }
 
 pub fn show(what: &str, figure: impl std::fmt::Display) {
-    println!("{what:<66}{figure}");
+    println!("{what:<68} {figure}");
 }
 
 pub fn show_time(what: &str, seconds: f64) {

@@ -16,7 +16,7 @@ pub fn routes() -> Router<Arc<Service>> {
     // By default the page sends the document's address to an outside validator.
     let docs = SwaggerUi::new("/docs")
         .url("/openapi.json", document)
-        .config(Config::default().validator_url("none"));
+        .config(Config::default().validator_url("none").use_base_layout());
     let router = Router::from(docs)
         .route("/openapi.yaml", get(([(CONTENT_TYPE, "application/yaml")], yaml)));
     web::FILES.iter().fold(router, |router, &(path, media_type, content)| {

@@ -8,6 +8,7 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::providers::Provider;
+use crate::ranker::foreground;
 use crate::store::Store;
 
 /// Calls are booked this far ahead, and a booking is dropped once it is this late. That bounds any
@@ -65,6 +66,10 @@ impl Gate {
 
     pub async fn admit(self: Arc<Self>) -> Slot {
         let mut booked = self.turn.lock().await;
+        // Only a job that makes thousands of calls a second feels this, and it would take the cores.
+        if foreground::is_busy() {
+            sleep(Duration::from_millis(1)).await;
+        }
         loop {
             let (full, cool_until) = {
                 let load = self.load();

@@ -14,6 +14,7 @@ pub fn multiply(
     b: GemmInputB<f32>,
     options: GemmOptions<f32, f32, f32>,
 ) {
+    super::foreground::give_way();
     GemmExecutor::new().gemm(output, GemmInputA::Unpacked(a), b, options).expect("matching shapes");
 }
 

@@ -5,6 +5,7 @@ mod encoder;
 mod familiarity;
 mod features;
 mod file;
+pub mod foreground;
 mod heads;
 mod matrix;
 pub mod odds;

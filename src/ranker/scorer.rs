@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 
 use super::encoder::{Encoder, EncoderError, Tokens, TooLong, files};
 use super::features::{self, Features};
-use super::{Ranker, View};
+use super::{Ranker, View, foreground};
 use crate::blocking;
 
 /// About 15 MB.
@@ -68,12 +68,13 @@ pub struct Scorer {
 impl Scorer {
     #[expect(clippy::expect_used, reason = "nothing works in a process that cannot start threads")]
     fn new(encoder: Encoder) -> Self {
-        // Linux keeps a priority for each thread, so bulk work gives way and still uses idle cores.
-        let give_way = |_| _ = cfg!(target_os = "linux").then(|| rustix::process::nice(10));
         Self {
             encoder,
             prompt: ThreadPoolBuilder::new().build().expect("threads"),
-            bulk: ThreadPoolBuilder::new().start_handler(give_way).build().expect("threads"),
+            bulk: ThreadPoolBuilder::new()
+                .start_handler(|_| foreground::mark_thread_as_bulk())
+                .build()
+                .expect("threads"),
             views: Cache::new(CACHED_VIEWS),
             features: Cache::new(CACHED_FEATURES),
         }
@@ -137,12 +138,14 @@ impl Scorer {
     }
 
     fn encode(&self, texts: &[&[u32]], priority: Priority) -> Vec<Features> {
-        let threads = match texts.iter().map(|ids| ids.len()).sum() {
-            0 => return Vec::new(),
-            ..=PROMPT_TOKENS if priority == Priority::Prompt => &self.prompt,
-            _ => &self.bulk,
-        };
-        threads.install(|| features::of(&self.encoder, texts))
+        let encode = || features::of(&self.encoder, texts);
+        match texts.iter().map(|ids| ids.len()).sum() {
+            0 => Vec::new(),
+            ..=PROMPT_TOKENS if priority == Priority::Prompt => {
+                foreground::run(|| self.prompt.install(encode))
+            }
+            _ => self.bulk.install(encode),
+        }
     }
 
     /// Scores the text again without each word in turn.

@@ -136,10 +136,13 @@ impl Store {
 
     pub async fn first_unfinished_package(&self, id: Uuid) -> Result<Option<i32>> {
         let sql = sqlx::query_scalar!(
-            "select package from tasks where job_id = $1 order by id limit 1",
+            "select min(package) from (values (true), (false)) as sort (asks_model),
+                 lateral (select package from tasks
+                          where job_id = $1 and asks_model = sort.asks_model
+                          order by id limit 1) as first",
             id
         );
-        Ok(sql.fetch_optional(&self.pool).await?)
+        Ok(sql.fetch_one(&self.pool).await?)
     }
 
     /// Returns false if the job is not one that can be cancelled.

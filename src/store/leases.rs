@@ -284,7 +284,7 @@ async fn settle(tx: &mut PgConnection, lease: Lease, work: &Work) -> Result<Bala
     .await?;
 
     let mut stop = work.pause.clone().map(|reason| (Status::Paused, Some(reason)));
-    if !work.finished_tasks.is_empty() && finish_tasks(tx, job_id, &work.finished_tasks).await? {
+    if !work.finished_tasks.is_empty() && finish_tasks(tx, lease, &work.finished_tasks).await? {
         stop = Some(if job.done == 0 && job.calls > 0 {
             (Status::Failed, Some(Reason::new(Cause::UnusableReplies, "No reply was usable.")))
         } else {
@@ -302,13 +302,24 @@ async fn settle(tx: &mut PgConnection, lease: Lease, work: &Work) -> Result<Bala
 }
 
 /// Returns true if those were the job's last tasks.
-async fn finish_tasks(tx: &mut PgConnection, job_id: Uuid, ids: &[i32]) -> Result<bool> {
-    sqlx::query!("delete from tasks where job_id = $1 and id = any($2)", job_id, ids)
-        .execute(&mut *tx)
-        .await?;
+async fn finish_tasks(tx: &mut PgConnection, lease: Lease, ids: &[i32]) -> Result<bool> {
+    // The bounds keep the planner from treating the list as a filter on all of the job's tasks.
+    sqlx::query!(
+        "delete from tasks
+         where job_id = $1 and asks_model = $2 and id = any($3) and id between $4 and $5",
+        lease.job_id,
+        lease.asks_model,
+        ids,
+        ids.iter().min(),
+        ids.iter().max()
+    )
+    .execute(&mut *tx)
+    .await?;
     // From the far end, where no deleted rows lie in the way.
-    let last =
-        sqlx::query!("select id from tasks where job_id = $1 order by id desc limit 1", job_id);
+    let last = sqlx::query!(
+        "select id from tasks where job_id = $1 order by asks_model desc, id desc limit 1",
+        lease.job_id
+    );
     Ok(last.fetch_optional(tx).await?.is_none())
 }
 
@@ -320,8 +331,8 @@ async fn claim(tx: &mut PgConnection, lease: Lease, report: &Report) -> Result<V
     let sql = sqlx::query_as!(
         Task,
         "update tasks set lease_id = $2, attempts = attempts + 1
-         where job_id = $1 and id = any(array(
-             select id from tasks
+         where ctid = any(array(
+             select ctid from tasks
              where job_id = $1 and asks_model = $3
                and (lease_id is null or (lease_id = $2 and id <> all($4)))
              order by id limit $5))

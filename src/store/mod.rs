@@ -84,9 +84,15 @@ pub struct Store {
 
 impl Store {
     pub async fn open(options: PgConnectOptions) -> Result<Self> {
-        // A frozen process must not hold a job's row lock for ever. Queries here are short, so
-        // compiling them only adds delay.
-        let settings = [("idle_in_transaction_session_timeout", "20s"), ("jit", "off")];
+        let settings = [
+            // A frozen process must not hold a job's row lock for ever.
+            ("idle_in_transaction_session_timeout", "20s"),
+            // Every query walks an index. Statistics never know of a new job's rows, and would
+            // have the planner read them all for each lease.
+            ("enable_seqscan", "off"),
+            ("enable_bitmapscan", "off"),
+            ("jit", "off"),
+        ];
         let options = options.options(settings).disable_statement_logging();
         // A pool would hide why it cannot connect behind a time-out.
         sqlx::migrate!().run(&mut options.connect().await?).await?;

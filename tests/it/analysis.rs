@@ -14,7 +14,8 @@ async fn studied(fake: &Fake) -> (App, String) {
     let app = App::with_config(&fake.config("")).await;
     let mut rows = made_up::rows(40, 3);
     // The clearest result of all, which the longest text loses.
-    (rows[0].text, rows[0].clicks) = (HOSTILE.repeat(3), 0);
+    let unappealing = (1..).map(|n| HOSTILE.repeat(n)).find(|text| made_up::appeal(text) < 0.2);
+    (rows[0].text, rows[0].clicks) = (unappealing.unwrap(), 0);
     rows[1].clicks = 3_000;
     let dataset =
         app.upload("name=%3Cb%3EMay", made_up::csv_of(&rows)).await.json(201)["id"].clone();
@@ -92,11 +93,7 @@ async fn users_text_stays_text_in_the_report_and_the_spreadsheet() {
             .starts_with("default-src 'none'")
     );
     let report = report.text();
-    assert!(
-        report.contains("“column” works here")
-            && report.contains("alert(1)")
-            && report.contains("<svg")
-    );
+    assert!(["“column” works here", "alert(1)", "<svg"].iter().all(|part| report.contains(part)));
     assert!(["<script", "<i>", "<b>", "http", "NaN"].iter().all(|absent| !report.contains(absent)));
 
     let scores = app.get(&format!("{job}/scores")).await.text();
