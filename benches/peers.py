@@ -52,7 +52,8 @@ class Service:
 
 def statistics(service: Service) -> None:
     packages = [
-        (RNG.binomial(4000, 0.015, size), RNG.random((2, size))) for size in RNG.integers(2, 7, 1695)
+        (RNG.binomial(4000, 0.015, size), RNG.random((2, size)))
+        for size in RNG.integers(2, 7, 1695)
     ]
     rows = [
         f"{test},Text {at},4000,{clicks[at]},{scores[0, at]},{scores[1, at]}"
@@ -107,7 +108,10 @@ def main() -> None:
         command = [sys.argv[1], "serve", "--listen", "127.0.0.1:0", "--data-dir", scratch]
         log = Path(scratch) / "log"
         environment = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
-        with log.open("w") as file, subprocess.Popen(command, stderr=file, env=environment) as serve:
+        with (
+            log.open("w") as file,
+            subprocess.Popen(command, stderr=file, env=environment) as serve,
+        ):
             try:
                 while "the encoder is loaded" not in log.read_text():
                     assert serve.poll() is None, log.read_text()

@@ -14,7 +14,7 @@ TROUBLES = ["frost", "slugs", "drought", "mildew", "shade", "heavy rain"]
 # Each wording, with what it does to the log odds of a click.
 WORDINGS = {
     "{n} ways to protect {plant} from {trouble}": 0.35,
-    "A {n}-step checklist for {plant} facing {trouble}": 0.4,
+    "Your {n}-step checklist for {plant} facing {trouble}": 0.4,
     "How to help {plant} cope with {trouble}": 0.2,
     "What {trouble} really does to {plant}": 0.05,
     "Worried about {trouble} and your {plant}?": 0.0,

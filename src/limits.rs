@@ -22,11 +22,13 @@ pub const PREDICTORS: usize = 16;
 pub const PERSONAS: usize = 100;
 pub const DRAWS: usize = 100;
 pub const RESAMPLES: usize = 100_000;
+/// Packages, times resamples, times predictors and their gaps: about a minute of work.
+pub const BOOTSTRAP_WORK: u64 = 20_000_000_000;
+pub const EXAMPLES: usize = 2_000;
 pub const OBSERVATIONS_PER_JOB: u64 = 10_000_000;
 pub const COST_USD: f64 = 1_000_000.0;
 pub const TRAINING_TEXTS: usize = 60_000;
 
 pub const REPLY_BYTES: usize = 256 << 10;
 pub const PAGE: usize = 1_000;
-pub const EXAMPLES: usize = 10_000;
 pub const REQUESTS_IN_FLIGHT: usize = 512;

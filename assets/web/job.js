@@ -112,8 +112,8 @@ async function watch(place, id, stopped) {
         figures,
         `${count(done + failed)} of ${count(total)}`,
         failed > 0 && `, ${count(failed)} without a score`,
-        job.calls > 0 &&
-          ` · ${count(job.calls)} calls, ${count(job.retries)} retries, ${usd(job.cost_usd)}`,
+        job.calls > 0 && ` · ${count(job.calls)} calls, ${count(job.retries)} retries`,
+        job.cost_usd > 0 && `, ${usd(job.cost_usd)}`,
         typeof job.seconds_left === "number" && ` · about ${count(job.seconds_left)} s left`,
       );
       // Redrawn only on a change of status, so that a button keeps the keyboard's focus.
@@ -171,12 +171,13 @@ function controls(job, messages, resumed) {
 /** @type {(rows: (Api["HeldOut"] & { name: string })[]) => HTMLElement} */
 function validityTable(rows) {
   /** @type {(estimate: Api["Estimate"], format: (value: number) => string) => string} */
-  const interval = ({ mean, ci95 }, format) =>
-    typeof mean === "number" && ci95
-      ? `${format(mean)} (${format(ci95[0])}\u00a0to\u00a0${format(ci95[1])})`
-      : "–";
+  const interval = ({ mean, ci95, n }, format) => {
+    if (typeof mean !== "number" || !ci95) return "–";
+    // From so few tests, an interval would look surer than it is.
+    return n < 30 ? format(mean) : `${format(mean)} (${format(ci95[0])} to ${format(ci95[1])})`;
+  };
   return table(
-    ["Predictor", "Picks the winner", "Rank correlation τ-b", "Verdict"],
+    ["Predictor", "Picks the winner", "Order (τ\u2011b)", "Verdict"],
     rows.map((found) => [
       found.name,
       interval(found.top1, percent),
@@ -200,7 +201,7 @@ function metricsCard(id, metrics) {
   return card(
     metrics.partial ? "Results so far" : "Results",
     soft(
-      `On ${count(metrics.packages)} tests, where a random pick finds ${percent(metrics.random_top1 ?? null)} of winners. Ranges are 95% intervals.`,
+      `Tests scored: ${count(metrics.packages)}. A random pick finds ${percent(metrics.random_top1 ?? null)} of winners. Ranges are 95% intervals.`,
     ),
     validityTable(metrics.predictors),
     row(

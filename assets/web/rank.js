@@ -22,6 +22,7 @@ import { predictors } from "./predictors.js";
 
 /** A word is marked from this change in score, which is about that share of CTR. */
 const NOTABLE = 0.06;
+const MOST_MARKED = 3;
 
 /** @type {(view: HTMLElement, start: { rankingId?: string, rankerId?: string }) => Promise<void>} */
 export async function rankView(view, { rankingId, rankerId }) {
@@ -135,9 +136,13 @@ function result(ranking) {
     title,
     test &&
       soft(
-        `Test ${new Intl.ListFormat("en").format(worth)} live, with about ${count(test.impressions_per_variant)} impressions each at a CTR of ${percent(test.assumed_ctr, 1)}.`,
+        `Test numbers ${new Intl.ListFormat("en").format(worth)} live, with about ${count(test.impressions_per_variant)} impressions each at a CTR of ${percent(test.assumed_ctr, 1)}.`,
       ),
-    !verdict && soft(`This predictor gives scores, and no odds. It cost ${usd(ranking.cost_usd)}.`),
+    !verdict &&
+      soft(
+        "This predictor gives scores, and no odds.",
+        ranking.cost_usd > 0 && ` It cost ${usd(ranking.cost_usd)}.`,
+      ),
     ...notes(ranking.warnings),
     el("ol", { className: "ranked" }, ...variants.map(entry)),
     variants.some((variant) => variant.words) &&
@@ -145,7 +150,7 @@ function result(ranking) {
         el(
           "small",
           {},
-          "Words that ",
+          "Words that most ",
           el("ins", {}, "add to"),
           " or ",
           el("del", {}, "take from"),
@@ -160,6 +165,9 @@ function result(ranking) {
 /** @type {(share: number) => string} */
 const signed = (share) => `${share < 0 ? "−" : "+"}${percent(Math.abs(share))}`;
 
+/** @type {(odds: number) => string} */
+const chance = (odds) => (odds < 0.01 ? "<1%" : odds > 0.99 ? ">99%" : percent(odds));
+
 /** @type {(variant: Api["Ranked"]) => HTMLElement} */
 function entry({
   index,
@@ -172,8 +180,10 @@ function entry({
   words,
   personas,
 }) {
+  const sizes = words?.map(({ effect }) => Math.abs(effect)).sort((a, b) => b - a);
+  const least = Math.max(NOTABLE, sizes?.[MOST_MARKED - 1] ?? 0);
   const marked = words?.flatMap(({ word, effect }) => [
-    Math.abs(effect) < NOTABLE
+    Math.abs(effect) < least
       ? word
       : el(effect > 0 ? "ins" : "del", { title: effect.toFixed(2), role: "mark" }, word),
     " ",
@@ -211,7 +221,7 @@ function entry({
     el(
       "div",
       { className: "odds" },
-      el("b", {}, hasOdds ? percent(odds) : String(Number(score.toFixed(3)))),
+      el("b", {}, hasOdds ? chance(odds) : String(Number(score.toFixed(3)))),
       el("small", {}, hasOdds ? "to win" : "score"),
     ),
   );

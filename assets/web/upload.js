@@ -133,8 +133,13 @@ async function preview(output, file, options, known) {
     fill(
       place,
       card(
-        choices?.length ? "The file leaves a choice" : "The file cannot be used yet",
-        failure(error),
+        choices.length ? "The file leaves a choice" : "The file cannot be used yet",
+        // What follows the last semicolon names the API's option, which the list below stands for.
+        failure(
+          choices.length
+            ? `${/** @type {Error} */ (error).message.replace(/; [^;]*$/, "")}.`
+            : error,
+        ),
         row(
           ...earlier.map((name) => chooser(name, known)),
           asked && choices.length > 0 && chooser(asked, choices),

@@ -54,11 +54,18 @@ async fn get_job(State(service): App, Id(id): Id) -> Answer<Json<Job>> {
     Ok(Json(service.job(id).await?))
 }
 
+#[derive(utoipa::ToSchema)]
+#[expect(dead_code, reason = "it only describes an event")]
+struct JobEvent {
+    /// The job, as JSON.
+    data: String,
+}
+
 /// Follow a job as server-sent events.
 ///
 /// Each event's data is the job. They come twice a second, and end when the job stops.
 #[utoipa::path(get, path = "/v1/jobs/{id}/events", tag = "jobs", params(IdPath),
-    responses((status = OK, description = "Events", body = String, content_type = "text/event-stream")))]
+    responses((status = OK, description = "Events", body = JobEvent, content_type = "text/event-stream")))]
 async fn job_events(State(service): App, Id(id): Id) -> Answer<Response> {
     let first = service.job(id).await?;
     let later = stream::unfold((service, first.status), move |(service, status)| async move {

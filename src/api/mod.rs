@@ -25,7 +25,7 @@ use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::timeout::RequestBodyTimeoutLayer;
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
-use utoipa::openapi::{Content, Ref, ResponseBuilder};
+use utoipa::openapi::{Content, Ref, RefOr, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
 
 pub use access::Exposure;
@@ -76,6 +76,11 @@ pub fn document() -> utoipa::openapi::OpenApi {
                 operation.responses.responses.insert(statuses.to_owned(), problem.clone().into());
             }
         }
+    }
+    // A corpus that is named needs no file.
+    let upload = document.paths.paths.get_mut("/v1/datasets").and_then(|path| path.post.as_mut());
+    if let Some(RefOr::T(body)) = upload.and_then(|upload| upload.request_body.as_mut()) {
+        body.required = None;
     }
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme("key", bearer);

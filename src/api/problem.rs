@@ -90,7 +90,7 @@ impl From<Error> for Problem {
                 StatusCode::CONFLICT
             }
             Error::Busy | Error::Encoder(_) => StatusCode::SERVICE_UNAVAILABLE,
-            Error::Download(_) => StatusCode::BAD_GATEWAY,
+            Error::Download(_) => StatusCode::FAILED_DEPENDENCY,
             Error::Store(StoreError::Away(cause)) => {
                 tracing::warn!(%cause, "the database cannot be reached");
                 return Self::new(

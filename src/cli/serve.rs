@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::Context;
 use axum::serve::ListenerExt;
 use clap::Args;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::Common;
 use super::open::stop_signal;
@@ -78,6 +79,9 @@ pub async fn work(common: &Common) -> anyhow::Result<()> {
 
 /// A signal drains the workers. A second one ends them at once.
 fn work_until_signalled(service: &Service) -> std::io::Result<impl Future<Output = ()>> {
+    // Each request and each model call takes a socket, and the usual soft limit is 1,024.
+    let files = getrlimit(Resource::Nofile);
+    _ = setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files });
     let signal = stop_signal()?;
     let workers =
         tokio::spawn(pool::work(Arc::clone(&service.resources), None, service.shutdown.clone()));

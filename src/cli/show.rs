@@ -3,6 +3,8 @@
 use comfy_table::{ContentArrangement, Table};
 use serde_json::Value;
 
+use crate::validity::summary::FEWEST_PACKAGES;
+
 pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
@@ -51,7 +53,9 @@ pub fn usd(value: &Value) -> String {
 fn interval(estimate: &Value, format: fn(f64) -> String) -> String {
     let [mean, low, high] =
         [&estimate["mean"], &estimate["ci95"][0], &estimate["ci95"][1]].map(|v| number(v, format));
-    if estimate["mean"].is_null() { mean } else { format!("{mean} ({low} to {high})") }
+    // From so few tests, an interval would look surer than it is.
+    let too_few = estimate["n"].as_u64().is_some_and(|n| n < FEWEST_PACKAGES as u64);
+    if too_few || estimate["mean"].is_null() { mean } else { format!("{mean} ({low} to {high})") }
 }
 
 fn warnings(document: &Value) -> impl Iterator<Item = String> {
@@ -64,7 +68,11 @@ pub fn ranking(ranking: &Value) -> String {
         let lift = interval(&variant["lift"], |lift| format!("{:+.0}%", 100.0 * lift));
         [
             variant["rank"].to_string(),
-            number(&variant["win_probability"], |p| format!("{:.0}%", 100.0 * p)),
+            number(&variant["win_probability"], |p| match p {
+                ..0.01 => "<1%".to_owned(),
+                0.99.. => ">99%".to_owned(),
+                _ => format!("{:.0}%", 100.0 * p),
+            }),
             if variant["index"] == 0 { "-".to_owned() } else { lift },
             number(&variant["score"], decimal),
             text(&variant["text"]).to_owned(),
@@ -191,7 +199,8 @@ pub fn metrics(metrics: &Value, job: &Value) -> String {
         number(&metrics["random_top1"], percent)
     )];
     if job["calls"] != 0 {
-        said.push(format!("The job made {} calls, for {}.", job["calls"], usd(&job["cost_usd"])));
+        let cost = (job["cost_usd"] != 0.0).then(|| format!(", for {}", usd(&job["cost_usd"])));
+        said.push(format!("The job made {} calls{}.", job["calls"], cost.unwrap_or_default()));
     }
     said.extend(warnings(job));
     format!("{}\n\n{}", validity_table(predictors.chain(gaps)), lines(said))

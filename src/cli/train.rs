@@ -93,7 +93,7 @@ impl Train {
                 let message = format!("is over the limit of {} MiB", limits::UPLOAD_BYTES >> 20);
                 return Err(Invalid::new(path.display().to_string(), message).into());
             }
-            let read = import::examples(bytes, &self.reading.choices())
+            let read = import::examples(bytes, &self.reading.choices)
                 .with_context(|| path.display().to_string())?;
             examples.packages.extend(read.packages);
             examples.pairs.extend(read.pairs);

@@ -12,30 +12,14 @@ use sha2::{Digest, Sha256};
 use super::client::Client;
 use super::open;
 use crate::api::Problem;
-use crate::import::{Choices, RateUnit};
+use crate::import::Choices;
 
 #[derive(Args, Serialize)]
 #[command(next_help_heading = "Reading the file")]
 pub struct Reading {
-    /// The column that names the test
-    #[arg(long, value_name = "NAME")]
-    package_column: Option<String>,
-    /// The column with the headline
-    #[arg(long, value_name = "NAME")]
-    text_column: Option<String>,
-    #[arg(long, value_name = "NAME")]
-    impressions_column: Option<String>,
-    #[arg(long, value_name = "NAME")]
-    clicks_column: Option<String>,
-    /// A click rate, in place of clicks
-    #[arg(long, value_name = "NAME")]
-    rate_column: Option<String>,
-    /// What a rate without a percent sign means
-    #[arg(long, value_enum)]
-    rate_unit: Option<RateUnit>,
-    /// The sheet of a workbook
-    #[arg(long, value_name = "NAME")]
-    sheet: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub choices: Choices,
     /// Smaller variants are not evaluated [default: 3000]
     #[arg(long, value_name = "N")]
     pub min_impressions: Option<u64>,
@@ -45,18 +29,6 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub fn choices(&self) -> Choices {
-        Choices {
-            package_column: self.package_column.clone(),
-            text_column: self.text_column.clone(),
-            impressions_column: self.impressions_column.clone(),
-            clicks_column: self.clicks_column.clone(),
-            rate_column: self.rate_column.clone(),
-            rate_unit: self.rate_unit,
-            sheet: self.sheet.clone(),
-        }
-    }
-
     /// The same files and options give the same dataset as last time, which is what lets a command
     /// continue where it stopped.
     pub async fn upload(&self, client: &Client, files: &[PathBuf]) -> anyhow::Result<Value> {

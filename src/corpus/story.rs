@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
+use unicode_normalization::UnicodeNormalization;
 
 /// The TF-IDF cosines from which two texts count as copies, in the order they are tried.
 const NEAR_COPY: [f64; 3] = [0.8, 0.9, 0.95];
@@ -13,13 +14,13 @@ const MOST_COPIES: usize = 256;
 
 fn normalise(text: &str) -> String {
     let kept: String =
-        text.to_lowercase().chars().filter(|c| c.is_alphanumeric() || c.is_whitespace()).collect();
+        text.to_lowercase().nfkd().filter(|c| c.is_alphanumeric() || c.is_whitespace()).collect();
     let words: Vec<_> = kept.split_whitespace().collect();
     // Texts made only of symbols would otherwise all be one text.
     if words.is_empty() { text.to_owned() } else { words.join(" ") }
 }
 
-/// Identifies a text whatever its case and punctuation. Stored rankers depend on this value.
+/// Identifies a text whatever its case, accents and punctuation. Stored rankers depend on this value.
 pub fn fingerprint(text: &str) -> u64 {
     Sha256::digest(normalise(text))[..8].iter().fold(0, |all, &byte| all << 8 | u64::from(byte))
 }
@@ -165,7 +166,12 @@ mod tests {
 
     #[test]
     fn repeats_chain_tests_whatever_their_case_and_punctuation() {
-        let tests = [vec!["A cat", "A dog"], vec!["a DOG!", "A hen"], vec!["A hen"], vec!["A fox"]];
+        let tests = [
+            vec!["A cat", "A dog"],
+            vec!["a DOG!", "A h\u{e9}n"],
+            vec!["A he\u{301}n"],
+            vec!["A fox"],
+        ];
         let stories = by_repeats(&tests);
         assert_eq!(stories[0], stories[2]);
         assert_ne!(stories[0], stories[3]);

@@ -46,14 +46,26 @@ impl ImportError {
 }
 
 /// What the user says about a file. Whatever is left open is found by its usual name.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, clap::Args)]
 pub struct Choices {
+    /// The column that names the test
+    #[arg(long, value_name = "NAME")]
     pub package_column: Option<String>,
+    /// The column with the headline
+    #[arg(long, value_name = "NAME")]
     pub text_column: Option<String>,
+    #[arg(long, value_name = "NAME")]
     pub impressions_column: Option<String>,
+    #[arg(long, value_name = "NAME")]
     pub clicks_column: Option<String>,
+    /// A click rate, in place of clicks
+    #[arg(long, value_name = "NAME")]
     pub rate_column: Option<String>,
+    /// What a rate without a percent sign means
+    #[arg(long, value_enum)]
     pub rate_unit: Option<RateUnit>,
+    /// The sheet of a workbook
+    #[arg(long, value_name = "NAME")]
     pub sheet: Option<String>,
 }
 

@@ -37,6 +37,12 @@ pub fn parse(cell: &str, mark: DecimalMark) -> Option<Number> {
     }
     let (decimal, group) = if mark == DecimalMark::Point { ('.', ',') } else { (',', '.') };
     let digits = cell.strip_suffix('%').map_or(cell, str::trim_end).replace('−', "-");
+    // Accountants write −5 as (5) or 5-.
+    let negative = digits
+        .strip_prefix('(')
+        .and_then(|rest| rest.strip_suffix(')'))
+        .or(digits.strip_suffix('-'));
+    let digits = negative.map_or_else(|| digits.clone(), |size| format!("-{size}"));
     let (whole, fraction) = digits.split_once(decimal).unwrap_or((&digits, ""));
 
     let groups: Vec<_> = whole.split([group, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
@@ -110,8 +116,15 @@ mod tests {
     }
 
     #[test]
+    fn a_negative_score_may_be_written_three_ways() {
+        for cell in ["−1,234.5", "(1,234.5)", "1,234.5-"] {
+            assert_eq!(parse(cell, Point).map(|number| number.value), Some(-1234.5));
+        }
+    }
+
+    #[test]
     fn what_is_no_count_is_not_read_as_one() {
-        for cell in ["12.5", "-3", "3%", "1,23", "inf", "1e400", "12 clicks", ""] {
+        for cell in ["12.5", "-3", "(3)", "3%", "1,23", "inf", "1e400", "12 clicks", ""] {
             for mark in [Point, Comma] {
                 assert_eq!(parse(cell, mark).and_then(Number::count), None, "{cell}");
             }

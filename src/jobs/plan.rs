@@ -58,6 +58,12 @@ pub fn evaluation(design: Design, source: Source, dataset: &[Package]) -> Result
     if planned == 0 {
         return Err(nothing_to_score(dataset, source.min_impressions));
     }
+    let series = design.predictors.len() * (design.predictors.len() + 1) / 2;
+    let most = limits::BOOTSTRAP_WORK / (planned * series) as u64;
+    if design.rules.resamples as u64 > most {
+        let message = format!("the limit for {planned} packages and these predictors is {most}");
+        return Err(Invalid::new("resamples", message));
+    }
     order.extend(rest);
     let (origins, packages): (Vec<usize>, Vec<Package>) = order.into_iter().unzip();
 

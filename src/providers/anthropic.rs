@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::Model;
 use super::call::{
-    CallError, Dialect, Fault, Flaw, Question, Reply, Usage, Usual, items, text, tokens,
+    CallError, Dialect, Fault, Flaw, Question, Reply, Usage, Usual, chat_request, items, text,
+    tokens,
 };
 
 pub struct Anthropic;
@@ -25,14 +26,7 @@ impl Dialect for Anthropic {
     }
 
     fn request(&self, model: &Model, question: &Question) -> Value {
-        let mut body = json!({
-            "model": model.name,
-            "messages": [{"role": "user", "content": question.prompt}],
-        });
-        body[&model.token_cap_name] = json!(question.max_output_tokens);
-        if model.temperature {
-            body["temperature"] = json!(question.temperature);
-        }
+        let mut body = chat_request(model, question);
         if model.schema {
             body["output_config"] =
                 json!({"format": {"type": "json_schema", "schema": question.schema}});

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use super::Model;
@@ -127,6 +127,17 @@ pub trait Dialect: Sync {
     fn reply(&self, body: &Value) -> Result<Reply, CallError>;
     /// Corrects `by_status` where the error's body says more.
     fn error(&self, by_status: CallError, error: &Value) -> CallError;
+}
+
+/// The part of a request that OpenAI's and Anthropic's formats share.
+pub fn chat_request(model: &Model, question: &Question) -> Value {
+    let messages = [json!({"role": "user", "content": question.prompt})];
+    let mut body = json!({"model": model.name, "messages": messages});
+    body[&model.token_cap_name] = json!(question.max_output_tokens);
+    if model.temperature {
+        body["temperature"] = json!(question.temperature);
+    }
+    body
 }
 
 pub fn tokens(count: &Value) -> Option<u32> {

@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use super::Model;
-use super::call::{CallError, Dialect, Fault, Flaw, Question, Reply, Usage, Usual, text, tokens};
+use super::call::{
+    CallError, Dialect, Fault, Flaw, Question, Reply, Usage, Usual, chat_request, text, tokens,
+};
 
 pub struct OpenAi;
 
@@ -31,14 +33,7 @@ impl Dialect for OpenAi {
     }
 
     fn request(&self, model: &Model, question: &Question) -> Value {
-        let mut body = json!({
-            "model": model.name,
-            "messages": [{"role": "user", "content": question.prompt}],
-        });
-        body[&model.token_cap_name] = json!(question.max_output_tokens);
-        if model.temperature {
-            body["temperature"] = json!(question.temperature);
-        }
+        let mut body = chat_request(model, question);
         if model.seed {
             body["seed"] = json!(question.seed);
         }

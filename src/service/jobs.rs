@@ -24,6 +24,7 @@ use crate::{blocking, limits};
 pub struct JobRequest {
     pub dataset_id: Uuid,
     /// Defaults to the built-in ranker.
+    #[schema(min_items = 1, max_items = 16)]
     pub predictors: Option<Vec<PredictorSpec>>,
     /// Which packages are scored. Defaults to `reliable`.
     pub screen: Option<Screen>,
@@ -38,8 +39,10 @@ pub struct JobRequest {
     /// Set it to false to pay again for answers that other jobs already have.
     pub reuse: Option<bool>,
     /// The τ-b from which an effect is meaningful. Defaults to 0.10.
+    #[schema(minimum = 0.01, maximum = 1)]
     pub threshold: Option<f64>,
     /// Bootstrap resamples. Defaults to 10,000.
+    #[schema(minimum = 100, maximum = 100_000)]
     pub resamples: Option<usize>,
     /// Answer with the calls, tokens and cost, and start nothing.
     pub dry_run: Option<bool>,

@@ -127,6 +127,7 @@ pub struct PackageRequest {
     pub test_id: Option<String>,
     /// For a new dataset; defaults to 3,000.
     pub min_impressions: Option<u64>,
+    #[schema(min_items = 2, max_items = 100)]
     pub variants: Vec<VariantInput>,
 }
 

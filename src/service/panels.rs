@@ -15,6 +15,7 @@ use crate::store::panels::PanelRow;
 pub struct PanelRequest {
     /// A name in use gets its next version. Defaults to `custom`.
     pub name: Option<String>,
+    #[schema(min_items = 1, max_items = 100)]
     pub personas: Vec<Persona>,
     /// The paper's panel file has this; it is ignored.
     #[serde(rename = "_version")]

@@ -59,7 +59,7 @@ impl UploadOptions {
         }
     }
 
-    pub fn choices(&self) -> Choices {
+    fn choices(&self) -> Choices {
         let options = self.clone();
         Choices {
             package_column: options.package_column,

@@ -104,11 +104,19 @@ pub fn means(columns: &[Vec<Option<f64>>], resamples: usize) -> Vec<Estimate> {
 }
 
 /// Every metric's estimate, for each series of per-package agreements.
-pub fn agreements(series: &[Vec<Agreement>], resamples: usize) -> Vec<PerMetric<Estimate>> {
-    let split = |packages: &Vec<Agreement>| -> [Vec<Option<f64>>; 6] {
+pub fn agreements(
+    series: impl IntoIterator<Item = Vec<Agreement>>,
+    resamples: usize,
+) -> Vec<PerMetric<Estimate>> {
+    // A few at a time, so that memory does not grow with the number of predictors and personas.
+    const AT_ONCE: usize = 10;
+    let split = |packages: Vec<Agreement>| -> [Vec<Option<f64>>; 6] {
         std::array::from_fn(|metric| packages.iter().map(|p| p.into_array()[metric]).collect())
     };
-    let estimates = means(&series.iter().flat_map(split).collect::<Vec<_>>(), resamples);
+    let (mut columns, mut estimates) = (series.into_iter().flat_map(split).peekable(), Vec::new());
+    while columns.peek().is_some() {
+        estimates.extend(means(&columns.by_ref().take(6 * AT_ONCE).collect::<Vec<_>>(), resamples));
+    }
     estimates.as_chunks().0.iter().copied().map(PerMetric::from_array).collect()
 }
 

@@ -91,11 +91,10 @@ impl Metrics {
     pub fn of_cases(study: &Study, cases: &[Case], screen: Screen, rule: Aggregation) -> Self {
         let subjects = &study.predictors;
         let threshold = study.rules.threshold;
-        let mut series: Vec<_> = subjects.iter().map(|s| s.agreements(cases, rule)).collect();
-        for (a, b) in pairs(subjects.len()) {
-            series.push(differences(&series[a], &series[b]));
-        }
-        let estimates = bootstrap::agreements(&series, study.rules.resamples);
+        let series: Vec<_> = subjects.iter().map(|s| s.agreements(cases, rule)).collect();
+        let paired = pairs(subjects.len()).map(|(a, b)| differences(&series[a], &series[b]));
+        let estimates =
+            bootstrap::agreements(series.iter().cloned().chain(paired), study.rules.resamples);
         let predictors = subjects.iter().zip(&estimates).map(|(subject, &metrics)| Validity {
             name: subject.name.clone(),
             metrics,

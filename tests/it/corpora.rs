@@ -43,7 +43,7 @@ async fn an_upworthy_split_is_fetched_by_name_and_checked() {
     let mut serve = dir.command(&SERVE);
     serve.env("XDG_CACHE_HOME", dir.path()).env("HOME", dir.path()).env("HF_ENDPOINT", &url);
     let app = App::run(dir, serve).await;
-    app.upload("corpus=upworthy-holdout", "").await.refused(502, "not the pinned 93832660");
+    app.upload("corpus=upworthy-holdout", "").await.refused(424, "not the pinned 93832660");
 
     // Only the official file has the pinned hash, so this stands in for one fetched earlier.
     let cache = if cfg!(target_os = "macos") { "Library/Caches/" } else { "" };

@@ -51,6 +51,8 @@ async fn a_score_depends_on_neither_position_nor_neighbours() {
     crowd.insert(37, PLAIN.to_owned());
     crowd.insert(3, DULL.repeat(9));
     let alone = first.rank(json!({"variants": [PLAIN, "Hi"]})).await;
+    let typeset = first.rank(json!({"variants": ["It's \"free\"...", "It’s “free”…"]})).await;
+    assert_eq!(at(&typeset, 0)["score"], at(&typeset, 1)["score"]);
     let among = second.rank(json!({"variants": crowd})).await;
     assert_eq!(at(&alone, 0)["score"], at(&among, 38)["score"]);
 }

@@ -77,7 +77,10 @@ impl Encoder {
 
     #[expect(clippy::expect_used, reason = "WordPiece with an unknown token takes any text")]
     pub fn tokens(&self, text: &str) -> Result<Tokens, TooLong> {
-        let encoding = self.tokenizer.encode(text, true).expect("a tokenizer that cannot fail");
+        // Word processors change these unasked, so they must not change a score.
+        let text = text.replace(['‘', '’'], "'").replace(['“', '”'], "\"").replace('…', "...");
+        let encoding =
+            self.tokenizer.encode(text.as_str(), true).expect("a tokenizer that cannot fail");
         let ids = encoding.get_ids().to_vec();
         if ids.len() > MOST_TOKENS {
             return Err(TooLong(ids.len()));

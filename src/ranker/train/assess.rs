@@ -69,7 +69,7 @@ impl Assessment {
             let gain = differences(&series[0], &built_in);
             series.extend([built_in, gain]);
         }
-        let estimates = bootstrap::agreements(&series, DEFAULT_RESAMPLES);
+        let estimates = bootstrap::agreements(series, DEFAULT_RESAMPLES);
         let (ranker, gain) =
             (HeldOut::from(estimates[0]), estimates.get(2).map(|gain| gain.kendall_tau_b));
         let mut assessment = Self {

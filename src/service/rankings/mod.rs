@@ -27,8 +27,10 @@ use document::{Entry, Ranking, Scored};
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
+#[schema(examples(json!({"variants": ["Town Library Extends Its Hours", "The Library Stayed Open All Night"]})))]
 pub struct RankingRequest {
     /// From 2 to 100. With counts so far, the odds combine the prediction with that evidence.
+    #[schema(min_items = 2, max_items = 100)]
     pub variants: Vec<VariantInput>,
     /// Defaults to the built-in ranker.
     pub predictor: Option<PredictorSpec>,

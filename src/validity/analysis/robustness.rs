@@ -38,7 +38,7 @@ pub struct SeedStability {
     /// Packages that all three thirds scored.
     pub n: usize,
     /// The sample SD of each metric over three disjoint thirds of the draws.
-    #[schema(inline, value_type = PerMetric<f64>)]
+    #[schema(inline, value_type = PerMetric<Option<f64>>)]
     pub sd: Agreement,
 }
 
@@ -69,8 +69,7 @@ impl Rq3 {
         }
         let estimate = |rows: Vec<((&Subject, String), Vec<Agreement>)>| {
             let (labels, series): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
-            let rows =
-                labels.into_iter().zip(bootstrap::agreements(&series, study.rules.resamples));
+            let rows = labels.into_iter().zip(bootstrap::agreements(series, study.rules.resamples));
             rows.map(|((s, by), metrics)| Breakdown { name: s.name.clone(), by, metrics }).collect()
         };
         let stability = |subject| SeedStability::of(subject, cases, metrics.aggregation);

@@ -37,7 +37,7 @@ pub fn section(job: &Job, analysis: &Analysis) -> Section {
     add(
         "Model calls",
         format!(
-            "{}, of which {} retries, for {}",
+            "{}, of which {} retries; {} at known prices",
             count(job.calls),
             count(job.retries),
             usd(job.cost_usd)
