@@ -221,7 +221,6 @@ paths:
           multipart/form-data:
             schema:
               $ref: '#/components/schemas/Form'
-        required: true
       responses:
         '200':
           description: A preview; nothing was stored
@@ -624,7 +623,7 @@ paths:
           content:
             text/event-stream:
               schema:
-                type: string
+                $ref: '#/components/schemas/JobEvent'
         4XX:
           description: An RFC 9457 problem. 429 and 503 come with Retry-After.
           content:
@@ -1753,6 +1752,14 @@ components:
           format: int64
           description: For these figures. It is 1 where the dataset's own threshold leaves too few packages.
           minimum: 0
+        near_copy_cosine:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: |-
+            Tests with texts this alike were kept in one fold. It is above 0.8, or null for repeats
+            only, where the copy follows a formula.
         trained_on_tests:
           type: integer
           minimum: 0
@@ -2672,6 +2679,14 @@ components:
           format: date-time
         spec:
           $ref: '#/components/schemas/JobSpec'
+    JobEvent:
+      type: object
+      required:
+      - data
+      properties:
+        data:
+          type: string
+          description: The job, as JSON.
     JobKind:
       type: string
       enum:
@@ -2693,6 +2708,8 @@ components:
           items:
             $ref: '#/components/schemas/PredictorSpec'
           description: Defaults to the built-in ranker.
+          maxItems: 16
+          minItems: 1
         screen:
           oneOf:
           - $ref: '#/components/schemas/Screen'
@@ -2734,12 +2751,15 @@ components:
           - 'null'
           format: double
           description: The τ-b from which an effect is meaningful. Defaults to 0.10.
+          maximum: 1
+          minimum: 0.01
         resamples:
           type:
           - integer
           - 'null'
           description: Bootstrap resamples. Defaults to 10,000.
-          minimum: 0
+          maximum: 100000
+          minimum: 100
         dry_run:
           type:
           - boolean
@@ -3297,6 +3317,8 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/VariantInput'
+          maxItems: 100
+          minItems: 2
       additionalProperties: false
     PackageVariant:
       type: object
@@ -3832,6 +3854,8 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Persona'
+          maxItems: 100
+          minItems: 1
         _version:
           type:
           - string
@@ -4292,6 +4316,8 @@ components:
           items:
             $ref: '#/components/schemas/VariantInput'
           description: From 2 to 100. With counts so far, the odds combine the prediction with that evidence.
+          maxItems: 100
+          minItems: 2
         predictor:
           oneOf:
           - $ref: '#/components/schemas/PredictorSpec'
@@ -4325,6 +4351,10 @@ components:
           - 'null'
           description: 'For a model: set it to false to ask again what has been asked before.'
       additionalProperties: false
+      examples:
+      - variants:
+        - Town Library Extends Its Hours
+        - The Library Stayed Open All Night
     Reading:
       type: object
       description: How a file was read.
@@ -4615,23 +4645,35 @@ components:
             - gamma
             properties:
               top1:
-                type: number
-                format: double
+                oneOf:
+                - type: 'null'
+                - type: number
+                  format: double
               bottom1:
-                type: number
-                format: double
+                oneOf:
+                - type: 'null'
+                - type: number
+                  format: double
               lift:
-                type: number
-                format: double
+                oneOf:
+                - type: 'null'
+                - type: number
+                  format: double
               kendall_tau_b:
-                type: number
-                format: double
+                oneOf:
+                - type: 'null'
+                - type: number
+                  format: double
               spearman_rho:
-                type: number
-                format: double
+                oneOf:
+                - type: 'null'
+                - type: number
+                  format: double
               gamma:
-                type: number
-                format: double
+                oneOf:
+                - type: 'null'
+                - type: number
+                  format: double
           - type: object
             description: The sample SD of each metric over three disjoint thirds of the draws.
     SideBySide:
