@@ -19,10 +19,16 @@ pub fn gunzip(bytes: Vec<u8>) -> Result<Vec<u8>, ImportError> {
     if !bytes.starts_with(GZIP) {
         return Ok(bytes);
     }
-    let mut plain = Vec::new();
-    let mut bounded = MultiGzDecoder::new(&bytes[..]).take(limits::UNPACKED_BYTES + 1);
-    bounded.read_to_end(&mut plain).map_err(|error| ImportError::unreadable("gzip", error))?;
-    if bounded.limit() == 0 { Err(too_large(limits::UNPACKED_BYTES)) } else { Ok(plain) }
+    let unreadable = |error| ImportError::unreadable("gzip", error);
+    let unpacked = || MultiGzDecoder::new(&bytes[..]).take(limits::UNPACKED_BYTES + 1);
+    // Measured first, so that a file which is too large is refused without taking any memory.
+    let size = std::io::copy(&mut unpacked(), &mut std::io::sink()).map_err(unreadable)?;
+    if size > limits::UNPACKED_BYTES {
+        return Err(too_large(limits::UNPACKED_BYTES));
+    }
+    let mut plain = Vec::with_capacity(size as usize);
+    unpacked().read_to_end(&mut plain).map_err(unreadable)?;
+    Ok(plain)
 }
 
 pub fn text(bytes: &[u8]) -> Result<Cow<'_, str>, ImportError> {

@@ -24,6 +24,7 @@ pub struct Lane {
     /// The predictor has at least this many tasks in the job.
     tasks: usize,
     unusable: Streak,
+    last_was_unusable: bool,
     unanswered: Streak,
     /// Raised if a server bills more than the token cap allows.
     dearest: Nanos,
@@ -31,7 +32,14 @@ pub struct Lane {
 
 impl Lane {
     pub fn new(gate: Arc<Gate>, tasks: usize) -> Self {
-        Self { gate, tasks, unusable: Streak::default(), unanswered: Streak::default(), dearest: 0 }
+        Self {
+            gate,
+            tasks,
+            unusable: Streak::default(),
+            last_was_unusable: false,
+            unanswered: Streak::default(),
+            dearest: 0,
+        }
     }
 
     pub fn worst(&self, call: &Call) -> Funds {
@@ -90,6 +98,10 @@ impl Run {
             Err(_) if call.attempt == 0 => lane.unusable.extend(call.task),
             Err(_) => {}
         }
+        if std::mem::replace(&mut lane.last_was_unusable, scores.is_err()) && scores.is_ok() {
+            let is_due = |other: &Call| other.predictor == call.predictor && other.attempt > 0;
+            self.queue.make_contiguous().sort_by_key(|other| !is_due(other));
+        }
         let streak = lane.unusable.len();
         if let Err(flaw) = scores
             && streak >= UNUSABLE_IN_A_ROW
@@ -125,13 +137,9 @@ impl Run {
             self.work.failed += covered;
         } else {
             (call.attempt, call.tries) = (call.attempt + 1, Tries::default());
-            // While the model may be broken, other texts go first. They will show whether it is,
-            // before this draw's attempts are used up.
-            return if call.attempt == 1 && streak < 3 {
-                self.queue.push_front(call)
-            } else {
-                self.queue.push_back(call)
-            };
+            // The model may be broken, so other texts go first, before this draw's attempts are used
+            // up. The next usable reply brings it forward, so that its package is soon finished.
+            return self.queue.push_back(call);
         }
         self.settle_draw(call.task);
     }
