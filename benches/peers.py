@@ -113,7 +113,7 @@ def main() -> None:
             subprocess.Popen(command, stderr=file, env=environment) as serve,
         ):
             try:
-                while "the encoder is loaded" not in log.read_text():
+                while not all(sign in log.read_text() for sign in ("listening", "is loaded")):
                     assert serve.poll() is None, log.read_text()
                     time.sleep(0.1)
                 lines = map(json.loads, log.read_text().splitlines())

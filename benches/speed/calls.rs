@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::measure::{cpu_seconds, growth, median, percentile, show, show_time, timed};
+use crate::measure::{cpu_seconds, growth, median, megabytes, percentile, show, show_time, timed};
 use crate::support::app::stdout;
 use crate::support::{Act, App, Fake, made_up, text};
 
@@ -35,6 +35,9 @@ pub async fn run() {
     let mut app = App::with_config(&fake.config("max_concurrency = 256")).await;
     app.server.logged("the encoder is loaded").await;
     let (server, postgres) = (app.server.child.id(), app.dir.postgres_pid().unwrap());
+    // The allocator takes a moment to return what loading the encoder needed.
+    tokio::time::sleep(Duration::from_secs(3)).await;
+    show("memory with the encoder loaded", format!("{} MB", megabytes(server, "VmRSS:")));
     let cpu = || [cpu_seconds(server, false), cpu_seconds(postgres, true)];
 
     fake.script(|_| Act::Slow(Duration::from_millis(200)));
@@ -61,7 +64,8 @@ pub async fn run() {
             let (job, created) = timed(app.start_job(request.clone())).await;
             (created, poll(&app, &job).await, job)
         };
-        let (((created, polls, job), took), memory) = growth(server, timed(work)).await;
+        let (((created, polls, job), took), _) = growth(server, timed(work)).await;
+        let memory = megabytes(server, "VmHWM:");
         assert_eq!(fake.count() - calls_before, calls);
         let [ours, theirs] =
             [0, 1].map(|index| 1e3 * (cpu()[index] - cpu_before[index]) / calls as f64);
@@ -69,7 +73,7 @@ pub async fn run() {
         show(
             &format!("{calls} calls"),
             format!(
-                "{:.0} a second; CPU a call {ours:.3} ms + Postgres {theirs:.3} ms; {memory} MB",
+                "{:.0} a second; CPU a call {ours:.3} ms + Postgres {theirs:.3} ms; peak {memory} MB",
                 calls as f64 / took
             ),
         );

@@ -50,17 +50,17 @@ pub fn cpu_seconds(pid: u32, with_children: bool) -> f64 {
 
 /// The most that a process's memory grows while `work` runs, in MB.
 pub async fn growth<T>(pid: u32, work: impl Future<Output = T>) -> (T, u64) {
-    let megabytes = |field: &str| {
-        let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-        status
-            .lines()
-            .find_map(|line| {
-                line.strip_prefix(field)?.trim().strip_suffix(" kB")?.parse::<u64>().ok()
-            })
-            .unwrap()
-            / 1_000
-    };
     std::fs::write(format!("/proc/{pid}/clear_refs"), "5").unwrap();
-    let before = megabytes("VmRSS:");
-    (work.await, megabytes("VmHWM:").saturating_sub(before))
+    let before = megabytes(pid, "VmRSS:");
+    (work.await, megabytes(pid, "VmHWM:").saturating_sub(before))
+}
+
+/// `VmRSS:` is the memory in use, and `VmHWM:` its peak since [`growth`] last began.
+pub fn megabytes(pid: u32, field: &str) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix(field)?.trim().strip_suffix(" kB")?.parse::<u64>().ok())
+        .unwrap()
+        / 1_000
 }
