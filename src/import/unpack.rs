@@ -37,7 +37,8 @@ pub fn text(bytes: &[u8]) -> Result<Cow<'_, str>, ImportError> {
     let end = bytes.len().min(start + (256 << 10));
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(&bytes[start..end], end == bytes.len());
-    let (text, encoding, damaged) = detector.guess(None, Utf8Detection::Allow).decode(bytes);
+    // A Western domain as the hint keeps a lone £ or ï from being taken for another code page.
+    let (text, encoding, damaged) = detector.guess(Some(b"uk"), Utf8Detection::Allow).decode(bytes);
     if damaged {
         let message = format!("part of it is not valid {}; save it as UTF-8", encoding.name());
         return Err(ImportError::unreadable("text", message));

@@ -148,6 +148,17 @@ fn formats_and_encodings() {
 }
 
 #[test]
+fn one_windows_1252_character_is_read_as_such() {
+    for word in ["naïve", "£5 off", "Œuvre", "«Oui»", "è vero", "½ price", "It’s", "€9", "Blåbær"]
+    {
+        let file = format!("test,headline,impressions,clicks\na,The {word} thing,5000,5\n");
+        let imported =
+            read(encoding_rs::WINDOWS_1252.encode(&file).0, &Choices::default()).unwrap();
+        assert_eq!(imported.packages[0].variants[0].text, format!("The {word} thing"));
+    }
+}
+
+#[test]
 fn titles_totals_blanks_and_dashes() {
     for delimiter in [",", ";", "\t"] {
         let table = delimited(delimiter.as_bytes()[0], &HEADER, plain);

@@ -32,7 +32,7 @@ def pool(answers: Array, rule: str) -> Array:
         "borda": stats.rankdata(voters, axis=0).sum(axis=1),
         "condorcet": ((np.sign(wins - wins.T) + 1) / 2).sum(axis=1) - 0.5,
     }
-    return np.round(scores[rule], 9)
+    return np.asarray(scores[rule], dtype=np.float64).round(9)
 
 
 def metrics(scores: Array, ctr: Array) -> list[float]:

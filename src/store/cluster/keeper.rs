@@ -1,7 +1,7 @@
 //! The process that runs the private Postgres, restarts it, and stops it when nobody needs it.
 
 use std::fs::Permissions;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
@@ -29,7 +29,8 @@ pub fn run(data_dir: &Path, bin_dir: &Path) -> anyhow::Result<()> {
     let (handle, home) = layout.open_home()?;
     // Postgres reaches its files through this handle, so it has to inherit it.
     fcntl(&handle, FcntlArg::F_SETFD(FdFlag::empty()))?;
-    let server = Server { bin_dir: bin_dir.to_owned(), home, account: account()? };
+    let server =
+        Server { bin_dir: bin_dir.to_owned(), home, account: account(handle.metadata()?.uid())? };
     server.prepare()?;
 
     let users = layout.lock("users")?;
@@ -56,12 +57,15 @@ pub fn run(data_dir: &Path, bin_dir: &Path) -> anyhow::Result<()> {
     }
 }
 
-/// Postgres refuses to run as root, so root borrows an account.
-fn account() -> anyhow::Result<Option<User>> {
+/// Postgres refuses to run as root, so root borrows an account: the cluster's owner, if it has one.
+fn account(owner: u32) -> anyhow::Result<Option<User>> {
     if !Uid::effective().is_root() {
         return Ok(None);
     }
-    match ["postgres", "nobody"].into_iter().find_map(|name| User::from_name(name).ok()?) {
+    let owner = User::from_uid(Uid::from_raw(owner))?.filter(|owner| !owner.uid.is_root());
+    match owner
+        .or_else(|| ["postgres", "nobody"].iter().find_map(|name| User::from_name(name).ok()?))
+    {
         Some(user) => Ok(Some(user)),
         None => bail!("there is no `postgres` or `nobody` account; run as an ordinary user"),
     }
@@ -129,7 +133,6 @@ impl Server {
 
 /// Hands a folder to the account, with its contents if they came from a copy made as root.
 fn give(path: &Path, user: &User) -> std::io::Result<()> {
-    use std::os::unix::fs::MetadataExt;
     let metadata = path.symlink_metadata()?;
     if metadata.uid() == user.uid.as_raw() {
         return Ok(());

@@ -7,7 +7,7 @@ mod binaries;
 pub mod keeper;
 
 use std::fs::{DirBuilder, File};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -46,7 +46,7 @@ impl Layout {
     }
 
     fn lock(&self, name: &str) -> std::io::Result<File> {
-        File::options().create(true).append(true).open(self.data_dir.join(format!("{name}.lock")))
+        private_file(&self.data_dir.join(format!("{name}.lock")))
     }
 
     fn has_keeper(&self) -> std::io::Result<bool> {
@@ -61,6 +61,10 @@ impl Layout {
         let by_handle = PathBuf::from(format!("/proc/self/fd/{}", handle.as_raw_fd()));
         Ok((handle, if cfg!(target_os = "linux") { by_handle } else { self.home() }))
     }
+}
+
+fn private_file(path: &Path) -> std::io::Result<File> {
+    File::options().create(true).append(true).mode(0o600).open(path)
 }
 
 /// Keeps the cluster running for as long as it lives.
@@ -138,7 +142,7 @@ async fn spawn_keeper(
 ) -> Result<std::process::Child, ClusterError> {
     let major = std::fs::read_to_string(layout.home().join("data/PG_VERSION")).ok();
     let bin_dir = binaries::find(bin_dir, major.and_then(|text| text.trim().parse().ok())).await?;
-    let log = File::options().create(true).append(true).open(layout.log())?;
+    let log = private_file(&layout.log())?;
     let mut keeper = Command::new(std::env::current_exe()?);
     keeper.arg(keeper::COMMAND).arg("--data-dir").arg(&layout.data_dir).arg(bin_dir);
     // Postgres gets neither the vendors' keys nor the user's own PG* settings.
