@@ -164,13 +164,15 @@ async fn what_is_too_large_is_refused_within_a_gigabyte_of_memory() {
 #[tokio::test]
 async fn overload_gets_429_or_503_with_retry_after_while_healthz_answers() {
     let app = App::start().await;
-    for (path, stalled, status) in [("/v1/rankings", 512, 429), ("/v1/datasets", 40, 503)] {
+    for (path, status) in [("/v1/rankings", 429), ("/v1/datasets", 503)] {
+        // Requests whose bodies never come hold their places, until there is none left.
         let mut waiting = Vec::new();
-        for _ in 0..stalled {
-            waiting.push(begin(&app, path, 100).await);
-        }
         let refused = until("it is overloaded", async || {
-            Some(app.upload("", "").await).filter(|a| a.status == status)
+            assert!(waiting.len() < 900);
+            for _ in 0..50 {
+                waiting.push(begin(&app, path, 100).await);
+            }
+            Some(app.upload("", "").await).filter(|answer| answer.status == status)
         })
         .await;
         assert!(
