@@ -81,7 +81,7 @@ enum Command {
 enum Stopped {
     #[error("{0}")]
     Paused(String),
-    #[error("interrupted; finished work is kept, and the same command continues it")]
+    #[error("interrupted; the same command takes the job up again")]
     Interrupted,
 }
 
