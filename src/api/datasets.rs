@@ -25,7 +25,8 @@ struct File(Vec<u8>);
 #[derive(ToSchema)]
 #[expect(dead_code, reason = "it only describes the body")]
 struct Form {
-    file: File,
+    #[schema(nullable = false)]
+    file: Option<File>,
 }
 
 /// Upload test results, and get their audit.

@@ -16,6 +16,7 @@ async fn openapi_yaml_is_the_document_that_is_served() {
     assert!(gamma.to_string().contains("null"), "a metric can be undefined: {gamma}");
     assert_ne!(document["paths"]["/v1/datasets"]["post"]["requestBody"]["required"], true);
     assert_eq!(document["components"]["schemas"]["JobEvent"]["required"][0], "data");
+    assert!(document["components"]["schemas"]["Form"]["required"].is_null());
     for reference in document.to_string().split("\"$ref\":\"#").skip(1) {
         let pointer = reference.split('"').next().unwrap();
         assert!(document.pointer(pointer).is_some(), "{pointer} is not defined");
