@@ -2377,8 +2377,6 @@ components:
       - too_long
     Form:
       type: object
-      required:
-      - file
       properties:
         file:
           $ref: '#/components/schemas/File'
