@@ -22,7 +22,7 @@ pub const PREDICTORS: usize = 16;
 pub const PERSONAS: usize = 100;
 pub const DRAWS: usize = 100;
 pub const RESAMPLES: usize = 100_000;
-/// Packages, times resamples, times predictors and their gaps: about a minute of work.
+/// Packages, times resamples, times predictors and their gaps.
 pub const BOOTSTRAP_WORK: u64 = 20_000_000_000;
 pub const EXAMPLES: usize = 2_000;
 pub const OBSERVATIONS_PER_JOB: u64 = 10_000_000;

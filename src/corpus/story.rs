@@ -43,9 +43,10 @@ pub fn by_near_copies(tests: &[Vec<&str>]) -> (Vec<u64>, Option<f64>) {
     let repeats = Links::of(tests);
     let by_repeats = repeats.clone().stories();
     let (owners, texts): (Vec<usize>, Vec<&str>) = repeats.distinct.iter().copied().unzip();
+    let (vectors, words) = tf_idf(&texts);
     for cosine in NEAR_COPY {
         let mut links = repeats.clone();
-        for (a, b) in near_copies(&texts, cosine as f32) {
+        for (a, b) in near_copies(&vectors, words, cosine as f32) {
             links.join(owners[a], owners[b]);
         }
         let stories = links.stories();
@@ -134,8 +135,7 @@ fn tf_idf(texts: &[&str]) -> (Vec<Vec<(usize, f32)>>, usize) {
     (texts.par_iter().map(vector).collect(), vocabulary.len())
 }
 
-fn near_copies(texts: &[&str], least: f32) -> Vec<(usize, usize)> {
-    let (vectors, words) = tf_idf(texts);
+fn near_copies(vectors: &[Vec<(usize, f32)>], words: usize, least: f32) -> Vec<(usize, usize)> {
     // Two copies must share a word among the rarest of each: what follows weighs too little.
     let rarest = |text: usize| {
         vectors[text].iter().scan(1.0, |rest: &mut f32, &(word, weight)| {
@@ -145,7 +145,7 @@ fn near_copies(texts: &[&str], least: f32) -> Vec<(usize, usize)> {
         })
     };
     let mut holders = vec![Vec::new(); words];
-    for text in 0..texts.len() {
+    for text in 0..vectors.len() {
         rarest(text).for_each(|word| holders[word].push(text));
     }
     let copies_of = |dense: &mut Vec<f32>, a: usize| {
@@ -157,7 +157,7 @@ fn near_copies(texts: &[&str], least: f32) -> Vec<(usize, usize)> {
         vectors[a].iter().for_each(|&(word, _)| dense[word] = 0.0);
         copies
     };
-    (0..texts.len()).into_par_iter().map_init(|| vec![0.0; words], copies_of).flatten().collect()
+    (0..vectors.len()).into_par_iter().map_init(|| vec![0.0; words], copies_of).flatten().collect()
 }
 
 #[cfg(test)]

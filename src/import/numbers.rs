@@ -42,7 +42,7 @@ pub fn parse(cell: &str, mark: DecimalMark) -> Option<Number> {
         .strip_prefix('(')
         .and_then(|rest| rest.strip_suffix(')'))
         .or(digits.strip_suffix('-'));
-    let digits = negative.map_or_else(|| digits.clone(), |size| format!("-{size}"));
+    let digits = negative.map(|size| format!("-{size}")).unwrap_or(digits);
     let (whole, fraction) = digits.split_once(decimal).unwrap_or((&digits, ""));
 
     let groups: Vec<_> = whole.split([group, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
