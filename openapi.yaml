@@ -2331,17 +2331,19 @@ components:
       type: object
       description: How sure a real test is of its winner.
       required:
-      - p_one_sided
-      - p_bonferroni
       - reliable
       - strict
       properties:
         p_one_sided:
-          type: number
+          type:
+          - number
+          - 'null'
           format: double
-          description: The top CTR against the runner-up, by a pooled two-proportion z test.
+          description: The top CTR against the runner-up, by a pooled two-proportion z test. Null without impressions.
         p_bonferroni:
-          type: number
+          type:
+          - number
+          - 'null'
           format: double
           description: The largest two-sided p of the top CTR against another, times the number of pairs.
         reliable:
@@ -3339,6 +3341,12 @@ components:
           - 'null'
           format: int64
           minimum: 0
+        value:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The rate or the plain number, in a dataset that has no impressions.
         columns:
           type: object
           additionalProperties:

@@ -1,6 +1,10 @@
-//! The nouns of a study: package, variant, outcome and story.
+//! The nouns of a study: package, variant, send, outcome and story.
 
+mod outcome;
 mod package;
+mod send;
 pub mod story;
 
-pub use package::{Arm, DEFAULT_MIN_IMPRESSIONS, Outcome, Package, Pair, Variant, content_hash};
+pub use outcome::{Counts, Outcome};
+pub use package::{Arm, DEFAULT_MIN_IMPRESSIONS, Package, Pair, Variant, content_hash};
+pub use send::PastSend;

@@ -2,71 +2,22 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use utoipa::ToSchema;
 
-use crate::invalid::{Invalid, in_range};
-use crate::limits;
+use super::{Counts, Outcome};
 
 pub const DEFAULT_MIN_IMPRESSIONS: u64 = 3_000;
-
-/// What real readers did with a variant.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Outcome {
-    pub impressions: u64,
-    pub clicks: u64,
-}
-
-impl Outcome {
-    pub fn checked(self) -> Result<Self, Invalid> {
-        in_range("impressions", self.impressions, 0..=limits::COUNT)?;
-        if self.clicks > self.impressions {
-            let Self { impressions, clicks } = self;
-            let message = format!("{clicks} clicks exceed {impressions} impressions");
-            return Err(Invalid::new("clicks", message));
-        }
-        Ok(self)
-    }
-
-    pub fn ctr(self) -> f64 {
-        self.clicks as f64 / self.impressions as f64
-    }
-
-    /// The log odds of a click. Half a click each way keeps it finite.
-    pub fn logit(self) -> f64 {
-        let (hits, misses) = self.smoothed();
-        (hits / misses).ln()
-    }
-
-    /// The sampling variance of [`Self::logit`].
-    pub fn logit_variance(self) -> f64 {
-        let (hits, misses) = self.smoothed();
-        1.0 / hits + 1.0 / misses
-    }
-
-    fn smoothed(self) -> (f64, f64) {
-        (self.clicks as f64 + 0.5, self.impressions.saturating_sub(self.clicks) as f64 + 0.5)
-    }
-}
-
-impl std::ops::AddAssign for Outcome {
-    fn add_assign(&mut self, other: Self) {
-        self.impressions = self.impressions.saturating_add(other.impressions);
-        self.clicks = self.clicks.saturating_add(other.clicks);
-    }
-}
 
 /// The part of a variant's traffic that saw it with one image.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Arm {
     pub image: String,
-    pub outcome: Outcome,
+    pub outcome: Counts,
 }
 
 /// One distinct text in a package.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Variant {
     pub text: String,
-    /// No impressions means that the result is not in yet.
     pub outcome: Outcome,
     /// Scores that came with the upload, by column name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -90,7 +41,7 @@ pub struct Package {
 impl Package {
     /// The package without its small variants, if two or more are left.
     pub fn eligible(&self, min_impressions: u64) -> Option<Self> {
-        let large = || self.variants.iter().filter(|v| v.outcome.impressions >= min_impressions);
+        let large = || self.variants.iter().filter(|v| v.outcome.reaches(min_impressions));
         (large().count() >= 2).then(|| Self {
             key: self.key.clone(),
             variants: large().cloned().collect(),
@@ -102,8 +53,9 @@ impl Package {
         self.variants.iter().map(|v| v.outcome).collect()
     }
 
+    /// Each variant's CTR, or whatever stands for it in this dataset.
     pub fn ctrs(&self) -> Vec<f64> {
-        self.variants.iter().map(|v| v.outcome.ctr()).collect()
+        self.variants.iter().map(|v| v.outcome.value()).collect()
     }
 
     pub fn texts(&self) -> Vec<&str> {
@@ -135,8 +87,7 @@ pub fn content_hash(packages: &[Package]) -> String {
         for variant in variants {
             hash.update((variant.text.len() as u64).to_le_bytes());
             hash.update(&variant.text);
-            hash.update(variant.outcome.impressions.to_le_bytes());
-            hash.update(variant.outcome.clicks.to_le_bytes());
+            hash.update(variant.outcome.to_bytes());
         }
         hash.finalize().into()
     };

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{ImportError, Imported, Reading};
-use crate::corpus::{Arm, Outcome, Package, Variant};
+use crate::corpus::{Arm, Counts, Package, Variant};
 use crate::invalid::excerpt;
 use crate::limits;
 
@@ -13,7 +13,7 @@ pub struct Shown<'a> {
     pub key: String,
     pub text: &'a str,
     pub image: Option<&'a str>,
-    pub outcome: Outcome,
+    pub outcome: Counts,
     pub scores: Vec<Option<f64>>,
     pub faulty_window: bool,
 }
@@ -52,10 +52,8 @@ impl<'a> Assembly<'a> {
     }
 }
 
-fn total(rows: &[Shown]) -> Outcome {
-    let mut total = Outcome::default();
-    rows.iter().for_each(|row| total += row.outcome);
-    total
+fn total(rows: &[Shown]) -> Counts {
+    rows.iter().map(|row| row.outcome).sum()
 }
 
 fn variant(rows: &[Shown], score_names: &[&str]) -> Result<Variant, ImportError> {
@@ -74,14 +72,14 @@ fn variant(rows: &[Shown], score_names: &[&str]) -> Result<Variant, ImportError>
     let arm = |rows: &[Shown]| Some(Arm { image: rows[0].image?.to_owned(), outcome: total(rows) });
     Ok(Variant {
         text: rows[0].text.to_owned(),
-        outcome,
+        outcome: outcome.into(),
         columns: score_names.iter().enumerate().filter_map(average).collect(),
         arms: rows.chunk_by(|a, b| a.image == b.image).filter_map(arm).collect(),
     })
 }
 
 /// Texts with their outcomes, by group.
-pub type Groups = BTreeMap<String, BTreeMap<String, Outcome>>;
+pub type Groups = BTreeMap<String, BTreeMap<String, Counts>>;
 
 /// Keeps the ten most shown texts of each group, as the paper does for MIND and Reddit.
 pub fn ten_most_shown(
@@ -89,12 +87,17 @@ pub fn ten_most_shown(
     min_impressions: u64,
     reading: Reading,
 ) -> Result<Imported, ImportError> {
-    let package = |(key, texts): (String, BTreeMap<String, Outcome>)| {
-        let variant = |(text, outcome)| Variant { text, outcome, ..Variant::default() };
-        let mut variants: Vec<_> = texts.into_iter().map(variant).collect();
-        variants.sort_by_key(|variant| std::cmp::Reverse(variant.outcome.impressions));
-        variants.truncate(10);
-        variants.sort_by(|a, b| a.text.cmp(&b.text));
+    let package = |(key, texts): (String, BTreeMap<String, Counts>)| {
+        let mut texts: Vec<_> = texts.into_iter().collect();
+        texts.sort_by_key(|(_, counts)| std::cmp::Reverse(counts.impressions));
+        texts.truncate(10);
+        texts.sort_by(|a, b| a.0.cmp(&b.0));
+        let variant = |(text, counts): (String, Counts)| Variant {
+            text,
+            outcome: counts.into(),
+            ..Variant::default()
+        };
+        let variants = texts.into_iter().map(variant).collect();
         Package { key, variants, faulty_window: false }
     };
     if groups.is_empty() {

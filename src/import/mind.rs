@@ -6,7 +6,7 @@ use super::assemble::{Groups, ten_most_shown};
 use super::table::past_limit;
 use super::unpack::stream_lines;
 use super::{ImportError, Imported, Reading};
-use crate::corpus::Outcome;
+use crate::corpus::Counts;
 use crate::{invalid, limits};
 
 const MIN_IMPRESSIONS: u64 = 200;
@@ -14,7 +14,7 @@ const MIN_IMPRESSIONS: u64 = 200;
 struct Article {
     subcategory: String,
     title: String,
-    outcome: Outcome,
+    outcome: Counts,
 }
 
 /// A package is the ten most shown articles of a subcategory.
@@ -40,7 +40,7 @@ pub fn read(news: impl Read, behaviors: impl Read) -> Result<Imported, ImportErr
         let article = Article {
             subcategory: checked("the subcategory", subcategory, limits::NAME_CHARS)?.to_owned(),
             title: checked("the title", title, limits::TEXT_CHARS)?.to_owned(),
-            outcome: Outcome::default(),
+            outcome: Counts::default(),
         };
         articles.insert(checked("the id", id.trim_start_matches('\u{feff}'), 64)?.into(), article);
         Ok(())
@@ -55,7 +55,7 @@ pub fn read(news: impl Read, behaviors: impl Read) -> Result<Imported, ImportErr
                 return Err(refuse(row, message));
             };
             if let Some(article) = articles.get_mut(id) {
-                article.outcome += Outcome { impressions: 1, clicks: u64::from(*label == b'1') };
+                article.outcome += Counts { impressions: 1, clicks: u64::from(*label == b'1') };
             }
         }
         Ok(())

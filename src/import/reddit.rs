@@ -6,7 +6,7 @@ use super::assemble::{Groups, ten_most_shown};
 use super::table::past_limit;
 use super::unpack::stream_lines;
 use super::{ImportError, Imported, Reading};
-use crate::corpus::Outcome;
+use crate::corpus::Counts;
 use crate::{invalid, limits};
 
 const MIN_VOTES: u64 = 300;
@@ -53,7 +53,7 @@ pub fn read(file: impl Read) -> Result<Imported, ImportError> {
     ten_most_shown(groups, MIN_VOTES, reading)
 }
 
-fn submission([image, subreddit, title, up, down]: [&str; 5]) -> Option<(String, String, Outcome)> {
+fn submission([image, subreddit, title, up, down]: [&str; 5]) -> Option<(String, String, Counts)> {
     let (up, down) = (u64::from(up.parse::<u32>().ok()?), u64::from(down.parse::<u32>().ok()?));
     let key = format!("{image} / {subreddit}");
     let title = html_escape::decode_html_entities(title).trim().to_owned();
@@ -61,7 +61,7 @@ fn submission([image, subreddit, title, up, down]: [&str; 5]) -> Option<(String,
     if !title.is_empty() {
         invalid::text("", &title, limits::TEXT_CHARS).ok()?;
     }
-    Some((key, title, Outcome { impressions: up + down, clicks: up }))
+    Some((key, title, Counts { impressions: up + down, clicks: up }))
 }
 
 fn split(parser: &mut csv_core::Reader, line: &[u8]) -> Vec<String> {

@@ -5,7 +5,7 @@ use super::columns::{Columns, RateUnit, Response};
 use super::numbers::{self, DecimalMark, Number, is_absent};
 use super::table::{Row, Table};
 use super::{Choices, ImportError, Reading, SkippedRows, upworthy};
-use crate::corpus::{Outcome, Package};
+use crate::corpus::{Counts, Package};
 use crate::invalid::{self, excerpt};
 use crate::limits;
 
@@ -197,7 +197,7 @@ impl<'a> Reader<'a> {
     }
 
     /// None for a row that was never shown.
-    fn outcome(&self, row: Row) -> Result<Option<Outcome>, ImportError> {
+    fn outcome(&self, row: Row) -> Result<Option<Counts>, ImportError> {
         let (Response::Clicks(column) | Response::Rate(column)) = self.columns.response;
         let (shown, response) = (row.cell(self.columns.impressions), row.cell(column));
         let nothing = |cell: &str| is_absent(cell) || is_zero(cell);
@@ -220,7 +220,7 @@ impl<'a> Reader<'a> {
                 (share * impressions as f64).round() as u64
             }
         };
-        Ok(Some(Outcome { impressions, clicks }))
+        Ok(Some(Counts { impressions, clicks }))
     }
 
     fn scores(&self, row: Row) -> Vec<Option<f64>> {

@@ -28,11 +28,13 @@ impl Moments {
         let (mut sums, mut total) = (Self::default(), f64::MIN_POSITIVE);
         for (outcomes, scores) in tests {
             let weight = test_weight(outcomes);
-            let centre_y = mean(outcomes.iter().map(|o| o.logit())).unwrap_or(0.0);
+            let centre_y = mean(outcomes.iter().map(|o| o.log_value())).unwrap_or(0.0);
             let centre_s = mean(scores.iter().copied()).unwrap_or(0.0);
             for (index, outcome) in outcomes.iter().enumerate() {
-                let (y, s) =
-                    (outcome.logit() - centre_y, scores.get(index).map_or(0.0, |s| s - centre_s));
+                let (y, s) = (
+                    outcome.log_value() - centre_y,
+                    scores.get(index).map_or(0.0, |s| s - centre_s),
+                );
                 sums.yy += weight * y * y;
                 sums.ys += weight * y * s;
                 sums.ss += weight * s * s;
@@ -70,7 +72,7 @@ impl Calibration {
             slope,
             // Noise can make the difference vanish, and no predictor is that sure.
             residual_sd: (total - explained).max(0.1 * total).sqrt().max(0.05),
-            base_logit: mean(tests.iter().flat_map(|test| &test.0).map(|o| o.logit()))
+            base_logit: mean(tests.iter().flat_map(|test| &test.0).map(|o| o.log_value()))
                 .unwrap_or(0.0),
         }
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Calibration;
-use crate::corpus::Outcome;
+use crate::corpus::Counts;
 use crate::validity::power::STANDARD_ERRORS;
 use crate::validity::stats::{Z_95, logistic, normal_cdf};
 
@@ -31,7 +31,7 @@ pub struct Belief {
     pub same_as: usize,
     pub score: f64,
     pub trust: f64,
-    pub outcome: Outcome,
+    pub outcome: Counts,
 }
 
 pub struct Odds {
@@ -90,7 +90,7 @@ impl Odds {
         let firsts: Vec<usize> = (0..beliefs.len()).filter(|&i| beliefs[i].same_as == i).collect();
         let copies = |first: usize| beliefs.iter().filter(move |belief| belief.same_as == first);
         let merged = |&first: &usize| {
-            let mut outcome = Outcome::default();
+            let mut outcome = Counts::default();
             copies(first).for_each(|copy| outcome += copy.outcome);
             Belief { outcome, ..beliefs[first] }
         };
@@ -254,7 +254,7 @@ mod tests {
             same_as,
             score,
             trust: 1.0,
-            outcome: Outcome { impressions, clicks },
+            outcome: Counts { impressions, clicks },
         };
         Odds::of(&variants.iter().enumerate().map(belief).collect::<Vec<_>>(), &CALIBRATION)
     }

@@ -11,7 +11,7 @@ use uuid::Uuid;
 use super::datasets::no_such_dataset;
 use super::page::{self, Page};
 use super::{Error, Result, Service};
-use crate::corpus::{self, DEFAULT_MIN_IMPRESSIONS, Outcome, Variant};
+use crate::corpus::{self, Counts, DEFAULT_MIN_IMPRESSIONS, Variant};
 use crate::import::Reading;
 use crate::invalid::{self, Invalid, excerpt, in_range};
 use crate::limits;
@@ -34,6 +34,19 @@ pub struct CountedText {
     pub text: String,
     pub impressions: Option<u64>,
     pub clicks: Option<u64>,
+}
+
+/// A variant that passed its checks: its text trimmed, and no counts as zeros.
+#[derive(Clone, Debug)]
+pub(super) struct Submitted {
+    pub text: String,
+    pub counts: Counts,
+}
+
+impl From<Submitted> for Variant {
+    fn from(Submitted { text, counts }: Submitted) -> Self {
+        Self { text, outcome: counts.into(), ..Self::default() }
+    }
 }
 
 /// Written by hand because serde's own untagged enums do not say what was wrong.
@@ -69,17 +82,17 @@ impl VariantInput {
         text
     }
 
-    fn checked(&self) -> std::result::Result<Variant, Invalid> {
+    fn checked(&self) -> std::result::Result<Submitted, Invalid> {
         let text = invalid::text("text", self.text(), limits::TEXT_CHARS)?.to_owned();
-        let outcome = match *self {
+        let counts = match *self {
             Self::Text(_) | Self::Counted(CountedText { impressions: None, clicks: None, .. }) => {
-                Outcome::default()
+                Counts::default()
             }
             Self::Counted(CountedText {
                 impressions: Some(impressions),
                 clicks: Some(clicks),
                 ..
-            }) => Outcome { impressions, clicks }.checked()?,
+            }) => Counts { impressions, clicks }.checked()?,
             Self::Counted(_) => {
                 return Err(Invalid::new(
                     "clicks",
@@ -87,14 +100,14 @@ impl VariantInput {
                 ));
             }
         };
-        Ok(Variant { text, outcome, ..Variant::default() })
+        Ok(Submitted { text, counts })
     }
 }
 
 pub(super) fn checked_variants(
     inputs: &[VariantInput],
     fewest: usize,
-) -> std::result::Result<Vec<Variant>, Invalid> {
+) -> std::result::Result<Vec<Submitted>, Invalid> {
     if !(fewest..=limits::VARIANTS).contains(&inputs.len()) {
         let message =
             format!("must hold {fewest} to {} texts, but holds {}", limits::VARIANTS, inputs.len());
@@ -107,11 +120,11 @@ pub(super) fn checked_variants(
 }
 
 /// Equal texts are one variant, and their counts are summed.
-pub(super) fn distinct(variants: Vec<Variant>) -> Vec<Variant> {
-    let mut distinct: Vec<Variant> = Vec::new();
+pub(super) fn distinct(variants: Vec<Submitted>) -> Vec<Submitted> {
+    let mut distinct: Vec<Submitted> = Vec::new();
     for variant in variants {
         match distinct.iter_mut().find(|other| other.text == variant.text) {
-            Some(same) => same.outcome += variant.outcome,
+            Some(same) => same.counts += variant.counts,
             None => distinct.push(variant),
         }
     }
@@ -164,6 +177,9 @@ pub struct PackageVariant {
     /// Null until the result is in.
     pub impressions: Option<u64>,
     pub clicks: Option<u64>,
+    /// The rate or the plain number, in a dataset that has no impressions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<f64>,
     pub columns: BTreeMap<String, f64>,
 }
 
@@ -171,9 +187,10 @@ impl From<PackageRow> for Package {
     fn from(PackageRow { id, dataset_id, min_impressions, body }: PackageRow) -> Self {
         let evidence = body.eligible(min_impressions as u64).map(|p| Evidence::of(&p.outcomes()));
         let variant = |Variant { text, outcome, columns, .. }| {
-            let (impressions, clicks) =
-                (outcome.impressions > 0).then_some((outcome.impressions, outcome.clicks)).unzip();
-            PackageVariant { text, impressions, clicks, columns }
+            let shown = corpus::Outcome::counts(outcome).filter(|counts| counts.impressions > 0);
+            let (impressions, clicks) = shown.map(|c| (c.impressions, c.clicks)).unzip();
+            let value = outcome.counts().is_none().then(|| outcome.value());
+            PackageVariant { text, impressions, clicks, value, columns }
         };
         let corpus::Package { key, variants, faulty_window } = body.0;
         let variants = variants.into_iter().map(variant).collect();
@@ -211,6 +228,7 @@ impl Service {
                 reading: Reading::default(),
             })),
         };
+        let variants = variants.into_iter().map(Variant::from).collect();
         let package = corpus::Package { key, variants, faulty_window: false };
         let create = async {
             let stored = self.store.insert_package(id, &destination, package, once).await?;
@@ -240,11 +258,11 @@ impl Service {
                     package.variants.iter_mut().find(|variant| variant.text == result.text);
                 let variant =
                     variant.ok_or_else(|| refuse("is not one of this package's texts"))?;
-                if result.outcome.impressions == 0 {
+                if result.counts.impressions == 0 {
                     return Err(refuse("comes without impressions; leave it out").into());
                 }
                 // The split by image belonged to the old counts.
-                (variant.outcome, variant.arms) = (result.outcome, Vec::new());
+                (variant.outcome, variant.arms) = (result.counts.into(), Vec::new());
             }
             Ok(Some(package))
         };

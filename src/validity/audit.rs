@@ -24,7 +24,7 @@ impl Funnel {
         let mut funnel = Self::default();
         for package in packages {
             let mut large: Vec<Outcome> = package.outcomes();
-            large.retain(|outcome| outcome.impressions >= min_impressions);
+            large.retain(|outcome| outcome.reaches(min_impressions));
             if large.len() >= 2 {
                 let evidence = Evidence::of(&large);
                 funnel.eligible_packages += 1;
@@ -84,7 +84,8 @@ impl Screening {
         let mut dropped = Dropped::default();
         let mut eligible = Vec::new();
         for package in packages {
-            let shown = || package.variants.iter().map(|v| v.outcome.impressions);
+            let shown =
+                || package.variants.iter().filter_map(|v| Some(v.outcome.counts()?.impressions));
             dropped.variants_below_min_impressions +=
                 shown().filter(|n| (1..min_impressions).contains(n)).count();
             match package.eligible(min_impressions) {

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use super::metrics::Agreement;
 use super::screen::{Evidence, Screen};
 use super::stats::{logistic, true_variance};
-use crate::corpus::{Outcome, Package};
+use crate::corpus::{Counts, Outcome, Package};
 
 /// About this many variants are simulated, by replaying a small dataset more often.
 const SIMULATED_VARIANTS: usize = 100_000;
@@ -32,14 +32,17 @@ pub struct ScreenCeiling {
 }
 
 impl NoiseCeiling {
+    /// None without counts, since the noise is then unknown.
     pub fn of(eligible: &[Package]) -> Option<Self> {
-        let counts = |outcome: &Outcome| (outcome.impressions, outcome.clicks);
+        let counts = |outcome: &Counts| (outcome.impressions, outcome.clicks);
         // Sorted, so that the simulation depends on the counts and not on their order.
-        let mut tests: Vec<Vec<Outcome>> = eligible.iter().map(Package::outcomes).collect();
+        let of_package =
+            |package: &Package| package.outcomes().into_iter().map(Outcome::counts).collect();
+        let mut tests: Vec<Vec<Counts>> = eligible.iter().filter_map(of_package).collect();
         tests.iter_mut().for_each(|test| test.sort_by_key(counts));
         tests.sort_by(|a, b| a.iter().map(counts).cmp(b.iter().map(counts)));
 
-        let variance = true_variance(tests.iter().map(Vec::as_slice))?;
+        let variance = true_variance(tests.iter().map(|test| outcomes(test)))?;
         let rounds = (SIMULATED_VARIANTS / tests.iter().map(Vec::len).sum::<usize>()).clamp(1, 200);
         let replay_one = |index: usize| {
             let mut rng = ChaCha8Rng::seed_from_u64(42);
@@ -61,21 +64,25 @@ impl NoiseCeiling {
     }
 }
 
+fn outcomes(test: &[Counts]) -> Vec<Outcome> {
+    test.iter().copied().map(Outcome::from).collect()
+}
+
 /// Draws true rates from the posterior, runs the test again, and scores the truth against it.
-fn replay(test: &[Outcome], variance: f64, rng: &mut ChaCha8Rng) -> (Evidence, Agreement) {
-    let precision = |outcome: &Outcome| 1.0 / (variance + outcome.logit_variance());
+fn replay(test: &[Counts], variance: f64, rng: &mut ChaCha8Rng) -> (Evidence, Agreement) {
+    let precision = |outcome: &Counts| 1.0 / (variance + outcome.logit_variance());
     let centre = test.iter().map(|o| o.logit() * precision(o)).sum::<f64>()
         / test.iter().map(precision).sum::<f64>();
-    let mut rerun = |outcome: &Outcome| {
+    let mut rerun = |outcome: &Counts| {
         let trust = variance * precision(outcome);
         let noise: f64 = StandardNormal.sample(rng);
         let spread = (trust * outcome.logit_variance()).sqrt();
         let logit = centre + trust * (outcome.logit() - centre) + noise * spread;
         let clicks =
             Binomial::new(outcome.impressions, logistic(logit)).map_or(0, |b| b.sample(rng));
-        (logit, Outcome { clicks, ..*outcome })
+        (logit, Counts { clicks, ..*outcome })
     };
-    let (truth, outcomes): (Vec<f64>, Vec<Outcome>) = test.iter().map(&mut rerun).unzip();
-    let ctrs: Vec<f64> = outcomes.iter().map(|outcome| outcome.ctr()).collect();
-    (Evidence::of(&outcomes), Agreement::of(&truth, &ctrs))
+    let (truth, counts): (Vec<f64>, Vec<Counts>) = test.iter().map(&mut rerun).unzip();
+    let ctrs: Vec<f64> = counts.iter().map(|counts| counts.ctr()).collect();
+    (Evidence::of(&outcomes(&counts)), Agreement::of(&truth, &ctrs))
 }

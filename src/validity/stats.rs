@@ -74,7 +74,7 @@ pub fn correlation(points: impl Iterator<Item = (f64, f64, f64)>) -> Option<f64>
 }
 
 fn binomial_variance(test: &[Outcome]) -> f64 {
-    mean(test.iter().map(|outcome| outcome.logit_variance())).unwrap_or(f64::INFINITY)
+    mean(test.iter().map(|outcome| outcome.log_variance())).unwrap_or(f64::INFINITY)
 }
 
 /// How much a test says about a variance: its precision, up to a point, so that neither tiny nor
@@ -84,10 +84,11 @@ pub fn test_weight(test: &[Outcome]) -> f64 {
 }
 
 /// How much true logit CTR varies within a test: the observed variance less the binomial part.
-pub fn true_variance<'a>(tests: impl Iterator<Item = &'a [Outcome]>) -> Option<f64> {
+pub fn true_variance(tests: impl Iterator<Item: AsRef<[Outcome]>>) -> Option<f64> {
     let (mut excess, mut total) = (0.0, 0.0);
     for test in tests {
-        let logits: Vec<_> = test.iter().map(|outcome| outcome.logit()).collect();
+        let test = test.as_ref();
+        let logits: Vec<_> = test.iter().map(|outcome| outcome.log_value()).collect();
         let Some(observed) = deviation(&logits, 1) else { continue };
         let weight = (test.len() - 1) as f64 * test_weight(test);
         excess += weight * (observed * observed - binomial_variance(test));

@@ -102,7 +102,10 @@ fn assert_refused(file: impl Into<Vec<u8>>, causes: &[&str]) {
 fn the_clean_file_is_read_as_written() {
     let packages = read(clean(), &Choices::default()).unwrap().packages;
     let rows = packages.iter().flat_map(|p| {
-        p.variants.iter().map(|v| (&*p.key, &*v.text, v.outcome.impressions, v.outcome.clicks))
+        p.variants
+            .iter()
+            .map(|v| (v, v.outcome.counts().unwrap()))
+            .map(|(v, counts)| (&*p.key, &*v.text, counts.impressions, counts.clicks))
     });
     let mut expected = ROWS;
     expected.sort_unstable();
@@ -229,7 +232,7 @@ fn numbers_and_rates() {
     let percent =
         read(either, &Choices { rate_unit: Some(RateUnit::Percent), ..Choices::default() })
             .unwrap();
-    assert_eq!(percent.packages[0].variants[0].outcome.clicks, 52);
+    assert_eq!(percent.packages[0].variants[0].outcome.counts().unwrap().clicks, 52);
 }
 
 #[test]

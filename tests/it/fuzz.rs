@@ -109,7 +109,7 @@ fn importers() {
             {
                 let storable = !variant.text.is_empty()
                     && !(variant.text.clone() + &package.key).contains('\0');
-                let sound = variant.outcome.checked().is_ok()
+                let sound = variant.outcome.counts().unwrap().checked().is_ok()
                     && variant.columns.values().all(|score| score.is_finite());
                 assert!(storable && sound, "seed {seed}: {package:?}");
             }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use copycast::corpus::Outcome;
+use copycast::corpus::{Counts, Outcome};
 use copycast::ranker::Calibration;
 use copycast::ranker::odds::{Belief, Odds, chance_of_highest};
 use copycast::validity::stats::max;
@@ -107,7 +107,7 @@ async fn the_papers_study_runs_with_its_own_panel_on_all_399() {
 
 /// A test's outcomes, its out-of-fold scores, and a calibration that was fitted without it.
 struct HeldOut {
-    outcomes: Vec<Outcome>,
+    outcomes: Vec<Counts>,
     scores: Vec<f64>,
     calibration: Calibration,
 }
@@ -135,11 +135,11 @@ async fn the_built_in_ranker_beats_the_paper_and_its_odds_are_honest() {
     let scores = app.get(&format!("{job}/scores")).await.bytes;
     let rows: Vec<(String, String, u64, u64, f64)> =
         csv::Reader::from_reader(&scores[..]).deserialize().map(Result::unwrap).collect();
-    let tests: Vec<(Vec<Outcome>, Option<Vec<f64>>)> = rows
+    let tests: Vec<(Vec<Counts>, Option<Vec<f64>>)> = rows
         .chunk_by(|a, b| a.0 == b.0)
         .map(|test| {
             (
-                test.iter().map(|row| Outcome { impressions: row.2, clicks: row.3 }).collect(),
+                test.iter().map(|row| Counts { impressions: row.2, clicks: row.3 }).collect(),
                 Some(test.iter().map(|row| row.4).collect()),
             )
         })
@@ -151,7 +151,9 @@ async fn the_built_in_ranker_beats_the_paper_and_its_odds_are_honest() {
                 .iter()
                 .enumerate()
                 .filter(|(at, _)| at % 5 != fifth)
-                .map(|t| t.1.clone())
+                .map(|(_, (counts, scores))| {
+                    (counts.iter().copied().map(Outcome::from).collect(), scores.clone())
+                })
                 .collect::<Vec<_>>(),
         )
     });
@@ -177,7 +179,7 @@ fn check_odds(tests: &[HeldOut]) {
         // Binomial noise at the test's overall rate, which does not say who won.
         let rate = outcomes.iter().map(|o| o.clicks).sum::<u64>() as f64
             / outcomes.iter().map(|o| o.impressions).sum::<u64>() as f64;
-        let noisy = |(outcome, score): (&Outcome, &f64)| {
+        let noisy = |(outcome, score): (&Counts, &f64)| {
             let binomial = 1.0 / (outcome.impressions as f64 * rate * (1.0 - rate));
             (calibration.slope * score, (calibration.residual_sd.powi(2) + binomial).sqrt())
         };
@@ -214,14 +216,14 @@ fn replay(tests: &[HeldOut]) {
     let clicks = |seed: u64, test: &HeldOut, per_variant: u64, calibration: Calibration| {
         let (mut rng, mut expected) = (made_up::rng(seed), 0.0);
         let belief =
-            |(same_as, &score)| Belief { same_as, score, trust: 1.0, outcome: Outcome::default() };
+            |(same_as, &score)| Belief { same_as, score, trust: 1.0, outcome: Counts::default() };
         let mut beliefs: Vec<_> = test.scores.iter().enumerate().map(belief).collect();
         let batch = (per_variant * beliefs.len() as u64 / ROUNDS) as f64;
         for _ in 0..ROUNDS {
             let shares = Odds::of(&beliefs, &calibration).win_probability;
             for ((belief, share), truth) in beliefs.iter_mut().zip(shares).zip(&test.outcomes) {
                 let impressions = (share * batch).round() as u64;
-                belief.outcome += Outcome {
+                belief.outcome += Counts {
                     impressions,
                     clicks: Binomial::new(impressions, truth.ctr()).unwrap().sample(&mut rng),
                 };

@@ -1,6 +1,6 @@
 //! The statistics on their own: against SciPy, under reordering, and in simulation.
 
-use copycast::corpus::{Outcome, Package, Variant};
+use copycast::corpus::{Counts, Package, Variant};
 use copycast::validity::analysis::{Analysis, Options};
 use copycast::validity::bootstrap;
 use copycast::validity::metrics::{Agreement, random_top1};
@@ -42,11 +42,13 @@ fn every_analysis_agrees_with_scipy() {
     let made_up = items(&fixture["packages"]);
     let package = |(index, package): (usize, &Value)| {
         let counts = items(&package["shown"]).iter().zip(items(&package["clicks"]));
-        let outcomes = counts.map(|(shown, clicks)| Outcome {
+        let outcomes = counts.map(|(shown, clicks)| Counts {
             impressions: number(shown) as u64,
             clicks: number(clicks) as u64,
         });
-        let variants = outcomes.map(|outcome| Variant { outcome, ..Variant::default() }).collect();
+        let variants = outcomes
+            .map(|outcome| Variant { outcome: outcome.into(), ..Variant::default() })
+            .collect();
         Package { key: format!("{index:03}"), variants, faulty_window: false }
     };
     let subject = |(name, personas, draws): (&str, usize, usize)| {

@@ -134,9 +134,8 @@ impl<'a> Design<'a> {
 fn from_counts(package: &Package) -> Vec<Vec<Reading<'_>>> {
     let mut shown: BTreeMap<Option<&str>, Vec<(&str, Outcome)>> = BTreeMap::new();
     for variant in &package.variants {
-        let arms = variant.arms.iter().map(|arm| (Some(arm.image.as_str()), arm.outcome));
-        for (image, outcome) in
-            arms.chain([(None, variant.outcome)]).filter(|arm| arm.1.impressions > 0)
+        let arms = variant.arms.iter().map(|arm| (Some(arm.image.as_str()), arm.outcome.into()));
+        for (image, outcome) in arms.chain([(None, variant.outcome)]).filter(|arm| arm.1.reaches(1))
         {
             shown.entry(image).or_default().push((&variant.text, outcome));
         }
@@ -152,7 +151,7 @@ fn from_counts(package: &Package) -> Vec<Vec<Reading<'_>>> {
         };
         texts
             .into_iter()
-            .map(|(text, o)| (text, o.logit(), share / (o.logit_variance() + UNEXPLAINED)))
+            .map(|(text, o)| (text, o.log_value(), share / (o.log_variance() + UNEXPLAINED)))
             .collect()
     });
     groups.collect()

@@ -43,7 +43,8 @@ impl Service {
             None => None,
         };
         let mut ranking = Ranking::new(&predictor);
-        let variants = distinct(checked_variants(&request.variants, 2)?);
+        let variants =
+            distinct(checked_variants(&request.variants, 2)?).into_iter().map(Into::into).collect();
         let package = Package { key: ranking.id.to_string(), variants, faulty_window: false };
         let job = plan::ranking(predictor, package, request.reuse.unwrap_or(true), caps)?;
         ranking.job_id = Some(job.id);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::corpus::Outcome;
+use crate::corpus::Counts;
 use crate::predict::{Method, Predictor};
 use crate::ranker::odds::{Belief, Call, Lift, LiveTest, Odds};
 use crate::ranker::{Calibration, Word};
@@ -76,7 +76,7 @@ pub struct PersonaScore {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Entry {
     pub text: String,
-    pub outcome: Outcome,
+    pub outcome: Counts,
 }
 
 pub struct Scored {

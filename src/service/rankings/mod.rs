@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::jobs::caps;
-use super::packages::{VariantInput, checked_variants};
+use super::packages::{Submitted, VariantInput, checked_variants};
 use super::page::{Page, Paging};
 use super::{Created, Error, Result, Service};
 use crate::blocking;
@@ -48,9 +48,9 @@ pub struct RankingRequest {
 impl RankingRequest {
     pub fn entries(&self) -> std::result::Result<Vec<Entry>, Invalid> {
         let checked = checked_variants(&self.variants, 2)?;
-        let entry = |(input, checked): (&VariantInput, Variant)| Entry {
+        let entry = |(input, checked): (&VariantInput, Submitted)| Entry {
             text: input.text().to_owned(),
-            outcome: checked.outcome,
+            outcome: checked.counts,
         };
         Ok(self.variants.iter().zip(checked).map(entry).collect())
     }
@@ -103,8 +103,11 @@ impl Service {
                 };
                 let scored =
                     |variant| Scored { score: length(&variant), trust: 1.0, personas: Vec::new() };
-                let scored =
-                    checked_variants(&request.variants, 2)?.into_iter().map(scored).collect();
+                let scored = checked_variants(&request.variants, 2)?
+                    .into_iter()
+                    .map(Variant::from)
+                    .map(scored)
+                    .collect();
                 ranking.complete(&entries, scored, None);
             }
             _ => {

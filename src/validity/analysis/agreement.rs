@@ -107,14 +107,16 @@ impl Disagreements {
             both.filter_map(|((case, a), b)| Some((case, a.as_ref()?, b.as_ref()?))).collect();
         let n = both.len();
         both.retain(|(_, a, b)| picks(a).ne(picks(b)));
-        both.sort_by(|x, y| x.0.evidence.p_one_sided.total_cmp(&y.0.evidence.p_one_sided));
+        let p =
+            |case: &Case| case.evidence.p_one_sided.unwrap_or(f64::from(!case.evidence.reliable));
+        both.sort_by(|x, y| p(x.0).total_cmp(&p(y.0)));
         let top1 = |case: &Case, scores| Agreement::of(scores, &case.ctrs).top1;
         let example = |&(case, a, b): &(&Case, &Vec<f64>, &Vec<f64>)| {
             let marked = case.package.variants.iter().zip(picks(a).zip(picks(b)));
             let mut variants: Vec<_> = marked
                 .map(|(variant, (picked_by_a, picked_by_b))| Disputed {
                     text: variant.text.clone(),
-                    ctr: variant.outcome.ctr(),
+                    ctr: variant.outcome.value(),
                     picked_by_a,
                     picked_by_b,
                 })

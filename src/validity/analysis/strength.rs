@@ -34,20 +34,22 @@ pub struct Bin {
 
 pub fn of(study: &Study, cases: &[Case], rule: Aggregation) -> Vec<Strength> {
     let resamples = study.rules.resamples;
-    let bin_of =
-        |case: &Case| EDGES[1..].iter().filter(|&&p| case.evidence.p_one_sided < p).count();
+    let bin_of = |case: &Case| {
+        case.evidence.p_one_sided.map(|p| EDGES[1..].iter().filter(|&&edge| p < edge).count())
+    };
     let strength = |subject: &Subject| {
         let agreements = subject.agreements(cases, rule);
         let scored = || cases.iter().zip(&agreements);
         let correlate = |metric: fn(&Agreement) -> Option<f64>| {
             // −p ranks as 1 − p does, without rounding the smallest values together.
             let point = |(case, agreement): (&Case, _)| {
-                Some((-case.evidence.p_one_sided, tie_rounded(metric(agreement)?)))
+                Some((-case.evidence.p_one_sided?, tie_rounded(metric(agreement)?)))
             };
             bootstrap::spearman(&scored().filter_map(point).collect::<Vec<_>>(), resamples)
         };
         let bin = |index: usize| {
-            let inside = || scored().filter(|(case, a)| bin_of(case) == index && a.top1.is_some());
+            let inside =
+                || scored().filter(|(case, a)| bin_of(case) == Some(index) && a.top1.is_some());
             let (top1, tau) = inside().map(|(_, a)| (a.top1, a.kendall_tau_b)).unzip();
             let estimates = bootstrap::means(&[top1, tau], resamples);
             Bin {
