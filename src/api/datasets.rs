@@ -41,8 +41,8 @@ async fn create_dataset(
     State(service): App,
     upload: Upload,
 ) -> Answer<(StatusCode, Json<Dataset>)> {
-    let Upload { options, parts, once, turn: _turn } = upload;
-    let dataset = service.import_dataset(options, parts, once.as_ref()).await?;
+    let Upload { options, parts, idempotency, turn: _turn } = upload;
+    let dataset = service.import_dataset(options, parts, idempotency.as_ref()).await?;
     Ok((if dataset.id.is_some() { StatusCode::CREATED } else { StatusCode::OK }, Json(dataset)))
 }
 

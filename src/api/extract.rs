@@ -12,7 +12,7 @@ use uuid::Uuid;
 use super::Problem;
 use crate::invalid::{self, Invalid};
 use crate::limits;
-use crate::store::idempotency::Once;
+use crate::store::idempotency::Idempotency;
 
 #[derive(IntoParams)]
 #[into_params(parameter_in = Header)]
@@ -23,14 +23,14 @@ pub struct IdempotencyKey {
     key: Option<String>,
 }
 
-pub fn once(
+pub fn idempotency(
     headers: &HeaderMap,
     request_hash: impl FnOnce() -> Sha256,
-) -> Result<Option<Once>, Invalid> {
+) -> Result<Option<Idempotency>, Invalid> {
     let Some(key) = headers.get("idempotency-key") else { return Ok(None) };
     let key = String::from_utf8_lossy(key.as_bytes());
     let key = invalid::text("Idempotency-Key", &key, limits::NAME_CHARS)?.to_owned();
-    Ok(Some(Once { key, request_hash: request_hash().finalize().to_vec() }))
+    Ok(Some(Idempotency { key, request_hash: request_hash().finalize().to_vec() }))
 }
 
 /// Lets a body that declares its size be refused before any of it is read.
@@ -45,7 +45,7 @@ pub fn broken_body(error: impl std::fmt::Display) -> Problem {
 }
 
 /// A JSON object, and the request's idempotency key. An empty body is an empty object.
-pub struct Posted<T>(pub T, pub Option<Once>);
+pub struct Posted<T>(pub T, pub Option<Idempotency>);
 
 impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Posted<T> {
     type Rejection = Problem;
@@ -64,10 +64,10 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Posted<T> {
         if length > LIMIT {
             return Err(Problem::too_large("the JSON body", LIMIT));
         }
-        let once = once(&parts.headers, || {
+        let idempotency = idempotency(&parts.headers, || {
             Sha256::new_with_prefix(parts.uri.to_string()).chain_update(&bytes)
         })?;
-        Ok(Self(parse_json(&bytes)?, once))
+        Ok(Self(parse_json(&bytes)?, idempotency))
     }
 }
 

@@ -30,12 +30,12 @@ pub fn routes() -> Routes {
         (status = OK, description = "A dry run; nothing was started", body = Estimate)))]
 async fn create_job(
     State(service): App,
-    Posted(request, once): Posted<JobRequest>,
+    Posted(request, idempotency): Posted<JobRequest>,
 ) -> Answer<Response> {
     if request.dry_run == Some(true) {
         return Ok(Json(service.estimate_job(&request).await?).into_response());
     }
-    let job = service.create_job(&request, once.as_ref()).await?;
+    let job = service.create_job(&request, idempotency.as_ref()).await?;
     Ok((StatusCode::ACCEPTED, [(header::LOCATION, format!("/v1/jobs/{}", job.id))], Json(job))
         .into_response())
 }

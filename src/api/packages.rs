@@ -20,9 +20,9 @@ pub fn routes() -> Routes {
     responses((status = CREATED, description = "The new package", body = Package)))]
 async fn create_package(
     State(service): App,
-    Posted(request, once): Posted<PackageRequest>,
+    Posted(request, idempotency): Posted<PackageRequest>,
 ) -> Answer<(StatusCode, Json<Package>)> {
-    Ok((StatusCode::CREATED, Json(service.create_package(request, once.as_ref()).await?)))
+    Ok((StatusCode::CREATED, Json(service.create_package(request, idempotency.as_ref()).await?)))
 }
 
 /// List packages, newest first.

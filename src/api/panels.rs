@@ -34,10 +34,10 @@ struct PanelName {
 async fn create_panel(
     State(service): App,
     Query(query): Query<PanelName>,
-    Posted(mut request, once): Posted<PanelRequest>,
+    Posted(mut request, idempotency): Posted<PanelRequest>,
 ) -> Answer<(StatusCode, Json<StoredPanel>)> {
     request.name = query.name.or(request.name);
-    Ok((StatusCode::CREATED, Json(service.create_panel(request, once.as_ref()).await?)))
+    Ok((StatusCode::CREATED, Json(service.create_panel(request, idempotency.as_ref()).await?)))
 }
 
 /// List every version of every panel, newest first.

@@ -19,9 +19,9 @@ pub fn routes() -> Routes {
     responses((status = ACCEPTED, description = "The ranker, with the job that trains it", body = Ranker)))]
 async fn create_ranker(
     State(service): App,
-    Posted(request, once): Posted<RankerRequest>,
+    Posted(request, idempotency): Posted<RankerRequest>,
 ) -> Answer<(StatusCode, Json<Ranker>)> {
-    Ok((StatusCode::ACCEPTED, Json(service.create_ranker(&request, once.as_ref()).await?)))
+    Ok((StatusCode::ACCEPTED, Json(service.create_ranker(&request, idempotency.as_ref()).await?)))
 }
 
 /// List your rankers, newest first.

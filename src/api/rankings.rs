@@ -34,9 +34,10 @@ pub fn routes() -> Routes {
 async fn create_ranking(
     State(service): App,
     headers: HeaderMap,
-    Posted(request, once): Posted<RankingRequest>,
+    Posted(request, idempotency): Posted<RankingRequest>,
 ) -> Answer<Response> {
-    let ranking = service.create_ranking(&request, patience(&headers), once.as_ref()).await?;
+    let ranking =
+        service.create_ranking(&request, patience(&headers), idempotency.as_ref()).await?;
     match &ranking.reason {
         Some(reason) if ranking.status == Status::Failed => {
             let job = ranking.job_id.unwrap_or_default();

@@ -11,11 +11,11 @@ use tokio::io::{AsyncWriteExt, BufWriter};
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::Problem;
-use super::extract::{broken_body, declared_length, once, parse_query};
+use super::extract::{broken_body, declared_length, idempotency, parse_query};
 use crate::invalid::Invalid;
 use crate::service::uploads::{Part, UploadOptions};
 use crate::service::{Error, Service};
-use crate::store::idempotency::Once;
+use crate::store::idempotency::Idempotency;
 
 const MOST_PARTS: usize = 64;
 const OPTION_BYTES: usize = 4 << 10;
@@ -24,7 +24,7 @@ const OPTION_BYTES: usize = 4 << 10;
 pub struct Upload {
     pub options: UploadOptions,
     pub parts: Vec<Part>,
-    pub once: Option<Once>,
+    pub idempotency: Option<Idempotency>,
     pub turn: OwnedSemaphorePermit,
 }
 
@@ -82,8 +82,8 @@ impl FromRequest<Arc<Service>> for Upload {
                     .append_pair(&name, &String::from_utf8_lossy(&value));
             }
         }
-        let once = once(&headers, || spool.hash.chain_update(&query))?;
-        Ok(Self { options: parse_query(&query)?, parts: spool.parts, once, turn })
+        let idempotency = idempotency(&headers, || spool.hash.chain_update(&query))?;
+        Ok(Self { options: parse_query(&query)?, parts: spool.parts, idempotency, turn })
     }
 }
 

@@ -12,7 +12,7 @@ use super::{Error, Result, Service, usd};
 use crate::invalid::{Invalid, in_range};
 use crate::jobs::plan::{self, Chosen, DEFAULT_RULES, Design};
 use crate::predict::PredictorSpec;
-use crate::store::idempotency::Once;
+use crate::store::idempotency::Idempotency;
 use crate::store::jobs::{Caps, JobFilter, JobRow, NewJob};
 use crate::store::spec::{JobKind, JobSpec, Reason, Status};
 use crate::validity::screen::Screen;
@@ -202,15 +202,19 @@ impl Service {
         Ok((blocking(move || plan::evaluation(design, source, &packages)).await?, predictors))
     }
 
-    pub async fn create_job(&self, request: &JobRequest, once: Option<&Once>) -> Result<Job> {
+    pub async fn create_job(
+        &self,
+        request: &JobRequest,
+        idempotency: Option<&Idempotency>,
+    ) -> Result<Job> {
         let create = async {
             let _turn = self.heavy.turn().await?;
             let (job, _) = self.plan_job(request).await?;
-            self.store.insert_job(&job, once).await?;
+            self.store.insert_job(&job, idempotency).await?;
             tracing::info!(job_id = %job.id, observations = job.total, "job created");
             Ok(job.id)
         };
-        self.job(self.create_once(once, create).await?.id()).await
+        self.job(self.create_once(idempotency, create).await?.id()).await
     }
 
     pub(super) async fn job_row(&self, id: Uuid) -> Result<JobRow> {

@@ -30,7 +30,7 @@ pub use error::{Error, Result};
 use crate::config::Config;
 use crate::jobs::Resources;
 use crate::providers::{Model, Nanos};
-use crate::store::idempotency::Once;
+use crate::store::idempotency::Idempotency;
 use crate::store::{Store, StoreError};
 
 pub struct Service {
@@ -44,19 +44,19 @@ pub struct Service {
     changes: watch::Receiver<()>,
     keys: tokio::sync::Mutex<keys::Known>,
     /// For requests that hold a dataset or a study in memory.
-    heavy: Desk,
+    heavy: Limiter,
     /// For requests that run the encoder.
-    encoding: Desk,
-    uploading: Desk,
+    encoding: Limiter,
+    uploading: Limiter,
 }
 
 /// Serves a few requests at once, lets a few more wait, and turns the rest away.
-struct Desk {
+struct Limiter {
     serving: Arc<Semaphore>,
     waiting: Semaphore,
 }
 
-impl Desk {
+impl Limiter {
     const PATIENCE: Duration = Duration::from_secs(20);
 
     fn new(serving: usize, waiting: usize) -> Self {
@@ -95,9 +95,9 @@ impl Service {
             store,
             config,
             scratch_dir,
-            heavy: Desk::new(2, 64),
-            encoding: Desk::new(4, 64),
-            uploading: Desk::new(8, 32),
+            heavy: Limiter::new(2, 64),
+            encoding: Limiter::new(4, 64),
+            uploading: Limiter::new(8, 32),
         })
     }
 
@@ -111,24 +111,24 @@ impl Service {
 
     async fn create_once<T>(
         &self,
-        once: Option<&Once>,
+        idempotency: Option<&Idempotency>,
         create: impl Future<Output = Result<T>>,
     ) -> Result<Created<T>> {
-        if let Some(id) = self.created_earlier(once).await? {
+        if let Some(id) = self.created_earlier(idempotency).await? {
             return Ok(Created::Earlier(id));
         }
         match create.await {
             Err(taken @ Error::Store(StoreError::KeyTaken)) => {
-                self.created_earlier(once).await?.map(Created::Earlier).ok_or(taken)
+                self.created_earlier(idempotency).await?.map(Created::Earlier).ok_or(taken)
             }
             created => created.map(Created::Now),
         }
     }
 
-    async fn created_earlier(&self, once: Option<&Once>) -> Result<Option<Uuid>> {
-        let Some(once) = once else { return Ok(None) };
-        match self.store.earlier_request(&once.key).await? {
-            Some(earlier) if earlier.request_hash != once.request_hash => {
+    async fn created_earlier(&self, idempotency: Option<&Idempotency>) -> Result<Option<Uuid>> {
+        let Some(idempotency) = idempotency else { return Ok(None) };
+        match self.store.earlier_request(&idempotency.key).await? {
+            Some(earlier) if earlier.request_hash != idempotency.request_hash => {
                 let message = "was already used for a different request; use a new key";
                 Err(crate::invalid::Invalid::new("Idempotency-Key", message).into())
             }

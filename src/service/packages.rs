@@ -16,7 +16,7 @@ use crate::import::Reading;
 use crate::invalid::{self, Invalid, excerpt, in_range};
 use crate::limits;
 use crate::store::datasets::NewDataset;
-use crate::store::idempotency::Once;
+use crate::store::idempotency::Idempotency;
 use crate::store::packages::{Destination, PackageRow};
 use crate::validity::screen::Evidence;
 
@@ -202,7 +202,7 @@ impl Service {
     pub async fn create_package(
         &self,
         request: PackageRequest,
-        once: Option<&Once>,
+        idempotency: Option<&Idempotency>,
     ) -> Result<Package> {
         let id = Uuid::now_v7();
         let variants = distinct(checked_variants(&request.variants, 2)?);
@@ -231,10 +231,10 @@ impl Service {
         let variants = variants.into_iter().map(Variant::from).collect();
         let package = corpus::Package { key, variants, faulty_window: false };
         let create = async {
-            let stored = self.store.insert_package(id, &destination, package, once).await?;
+            let stored = self.store.insert_package(id, &destination, package, idempotency).await?;
             Ok(stored.then_some(id).ok_or_else(no_such_dataset)?)
         };
-        self.package(self.create_once(once, create).await?.id()).await
+        self.package(self.create_once(idempotency, create).await?.id()).await
     }
 
     pub async fn package(&self, id: Uuid) -> Result<Package> {

@@ -7,7 +7,7 @@ use uuid::Uuid;
 use super::page::{Page, Paging};
 use super::{Error, Result, Service};
 use crate::predict::panel::{self, BUILT_IN, Panel, Persona};
-use crate::store::idempotency::Once;
+use crate::store::idempotency::Idempotency;
 use crate::store::panels::PanelRow;
 
 #[derive(Debug, Deserialize, ToSchema)]
@@ -46,16 +46,20 @@ impl Service {
     pub async fn create_panel(
         &self,
         request: PanelRequest,
-        once: Option<&Once>,
+        idempotency: Option<&Idempotency>,
     ) -> Result<StoredPanel> {
         let name = request.name.as_deref().unwrap_or("custom");
         panel::check_name(name)?;
         panel::check_personas(&request.personas)?;
         let id = Uuid::now_v7();
         let create = async {
-            Ok(self.store.insert_panel(id, name, &request.personas, once).await.map(|()| id)?)
+            Ok(self
+                .store
+                .insert_panel(id, name, &request.personas, idempotency)
+                .await
+                .map(|()| id)?)
         };
-        let id = self.create_once(once, create).await?.id();
+        let id = self.create_once(idempotency, create).await?.id();
         self.store.panel(id).await?.map(StoredPanel::from).ok_or(Error::NotFound("panel"))
     }
 

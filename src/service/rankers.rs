@@ -11,7 +11,7 @@ use crate::import::Examples;
 use crate::invalid::{self, Invalid};
 use crate::jobs::plan;
 use crate::ranker::{self, Assessment};
-use crate::store::idempotency::Once;
+use crate::store::idempotency::Idempotency;
 use crate::store::rankers::RankerRow;
 use crate::store::spec::Status;
 use crate::{blocking, limits};
@@ -56,7 +56,7 @@ impl Service {
     pub async fn create_ranker(
         &self,
         request: &RankerRequest,
-        once: Option<&Once>,
+        idempotency: Option<&Idempotency>,
     ) -> Result<Ranker> {
         let create = async {
             let _turn = self.heavy.turn().await?;
@@ -74,10 +74,12 @@ impl Service {
                 plan::training(source, examples.packages)
             });
             let id = Uuid::now_v7();
-            self.store.insert_ranker(id, &name, request.dataset_id, &job.await?, once).await?;
+            self.store
+                .insert_ranker(id, &name, request.dataset_id, &job.await?, idempotency)
+                .await?;
             Ok(id)
         };
-        self.ranker(self.create_once(once, create).await?.id()).await
+        self.ranker(self.create_once(idempotency, create).await?.id()).await
     }
 
     async fn ranker_row(&self, id: Uuid) -> Result<RankerRow> {

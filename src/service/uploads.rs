@@ -13,7 +13,7 @@ use super::{Created, Result, Service};
 use crate::import::{self, Choices, ImportError, Imported, RateUnit, upworthy};
 use crate::invalid::{self, Invalid, excerpt, in_range};
 use crate::store::datasets::NewDataset;
-use crate::store::idempotency::Once;
+use crate::store::idempotency::Idempotency;
 use crate::{blocking, config, download, limits};
 
 /// A public corpus. The Upworthy splits are downloaded. `mind` takes the multipart files `news` and
@@ -98,10 +98,10 @@ impl Service {
         &self,
         options: UploadOptions,
         parts: Vec<Part>,
-        once: Option<&Once>,
+        idempotency: Option<&Idempotency>,
     ) -> Result<Dataset> {
-        let once = once.filter(|_| options.preview != Some(true));
-        match self.create_once(once, self.import(options, parts, once)).await? {
+        let idempotency = idempotency.filter(|_| options.preview != Some(true));
+        match self.create_once(idempotency, self.import(options, parts, idempotency)).await? {
             Created::Now(dataset) => Ok(dataset),
             Created::Earlier(id) => self.dataset(id).await,
         }
@@ -111,7 +111,7 @@ impl Service {
         &self,
         options: UploadOptions,
         mut parts: Vec<Part>,
-        once: Option<&Once>,
+        idempotency: Option<&Idempotency>,
     ) -> Result<Dataset> {
         in_range("min_impressions", options.min_impressions.unwrap_or(1), 0..=limits::COUNT)?;
         if let Some(split) = options.corpus.and_then(split_of) {
@@ -144,7 +144,7 @@ impl Service {
             return self.with_twins(dataset).await;
         }
         let new = NewDataset { id: Uuid::now_v7(), name, min_impressions, reading };
-        self.store.insert_dataset(&new, &packages, once).await?;
+        self.store.insert_dataset(&new, &packages, idempotency).await?;
         self.store.save_audit(new.id, 0, &content_hash, &findings).await?;
         self.dataset(new.id).await
     }

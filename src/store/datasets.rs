@@ -5,7 +5,7 @@ use sqlx::types::Json;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::idempotency::Once;
+use super::idempotency::Idempotency;
 use super::{Result, Store, Window, packages, to_json};
 use crate::corpus::Package;
 use crate::import::Reading;
@@ -51,9 +51,9 @@ impl Store {
         &self,
         dataset: &NewDataset,
         packages: &[Package],
-        once: Option<&Once>,
+        idempotency: Option<&Idempotency>,
     ) -> Result<()> {
-        let mut tx = self.begin_creating(dataset.id, once).await?;
+        let mut tx = self.begin_creating(dataset.id, idempotency).await?;
         insert(&mut tx, dataset).await?;
         for chunk in packages.chunks(2_000) {
             let ids: Vec<_> = chunk.iter().map(|_| Uuid::now_v7()).collect();

@@ -7,7 +7,7 @@ use super::{Result, Store, StoreError};
 
 /// An `Idempotency-Key`, with the hash of the request that carried it.
 #[derive(Clone, Debug)]
-pub struct Once {
+pub struct Idempotency {
     pub key: String,
     pub request_hash: Vec<u8>,
 }
@@ -31,10 +31,10 @@ impl Store {
     pub(super) async fn begin_creating(
         &self,
         id: Uuid,
-        once: Option<&Once>,
+        idempotency: Option<&Idempotency>,
     ) -> Result<PgTransaction<'static>> {
         let mut tx = self.pool.begin().await?;
-        if let Some(Once { key, request_hash }) = once {
+        if let Some(Idempotency { key, request_hash }) = idempotency {
             let claim = sqlx::query!(
                 "insert into idempotency_keys values ($1, $2, $3) on conflict do nothing",
                 key,

@@ -5,7 +5,7 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use super::idempotency::Once;
+use super::idempotency::Idempotency;
 use super::packages::Unparsed;
 use super::spec::{JobKind, JobSpec, Reason, Status};
 use super::{Result, Store, Window, announce_change, to_json};
@@ -74,8 +74,8 @@ pub struct JobFilter {
 }
 
 impl Store {
-    pub async fn insert_job(&self, job: &NewJob, once: Option<&Once>) -> Result<()> {
-        let mut tx = self.begin_creating(job.id, once).await?;
+    pub async fn insert_job(&self, job: &NewJob, idempotency: Option<&Idempotency>) -> Result<()> {
+        let mut tx = self.begin_creating(job.id, idempotency).await?;
         insert(&mut tx, job).await?;
         Ok(tx.commit().await?)
     }

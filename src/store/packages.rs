@@ -3,7 +3,7 @@ use sqlx::types::Json;
 use uuid::Uuid;
 
 use super::datasets::{self, NewDataset};
-use super::idempotency::Once;
+use super::idempotency::Idempotency;
 use super::{Result, Store, StoreError, Window, to_json};
 use crate::corpus::Package;
 
@@ -26,9 +26,9 @@ impl Store {
         id: Uuid,
         destination: &Destination,
         package: Package,
-        once: Option<&Once>,
+        idempotency: Option<&Idempotency>,
     ) -> Result<bool> {
-        let mut tx = self.begin_creating(id, once).await?;
+        let mut tx = self.begin_creating(id, idempotency).await?;
         let dataset_id = match destination {
             Destination::Existing(id) if datasets::touch(&mut tx, *id).await? => *id,
             Destination::Existing(_) => return Ok(false),

@@ -1,7 +1,7 @@
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use super::idempotency::Once;
+use super::idempotency::Idempotency;
 use super::{Result, Store, Window, to_json};
 use crate::predict::panel::{Panel, Persona};
 
@@ -25,9 +25,9 @@ impl Store {
         id: Uuid,
         name: &str,
         personas: &[Persona],
-        once: Option<&Once>,
+        idempotency: Option<&Idempotency>,
     ) -> Result<()> {
-        let mut tx = self.begin_creating(id, once).await?;
+        let mut tx = self.begin_creating(id, idempotency).await?;
         // Two requests must not choose the same version.
         sqlx::query!("lock table panels in exclusive mode").execute(&mut *tx).await?;
         sqlx::query!(

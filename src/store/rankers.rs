@@ -3,7 +3,7 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use super::idempotency::Once;
+use super::idempotency::Idempotency;
 use super::jobs::{self, NewJob};
 use super::spec::Status;
 use super::{Result, Store, Window, to_json};
@@ -33,9 +33,9 @@ impl Store {
         name: &str,
         dataset_id: Uuid,
         job: &NewJob,
-        once: Option<&Once>,
+        idempotency: Option<&Idempotency>,
     ) -> Result<()> {
-        let mut tx = self.begin_creating(id, once).await?;
+        let mut tx = self.begin_creating(id, idempotency).await?;
         jobs::insert(&mut tx, job).await?;
         sqlx::query!(
             "insert into rankers (id, name, dataset_id, job_id) values ($1, $2, $3, $4)",

@@ -5,7 +5,7 @@ use serde::Serialize;
 use sqlx::PgExecutor;
 use uuid::Uuid;
 
-use super::idempotency::Once;
+use super::idempotency::Idempotency;
 use super::jobs::{self, NewJob};
 use super::{Result, Store, Window, to_json};
 
@@ -23,13 +23,13 @@ impl Store {
         &self,
         row: &RankingRow,
         job: Option<&NewJob>,
-        once: Option<&Once>,
+        idempotency: Option<&Idempotency>,
     ) -> Result<()> {
         // The common case is one statement, without the round trips of a transaction.
-        if job.is_none() && once.is_none() {
+        if job.is_none() && idempotency.is_none() {
             return insert(&self.pool, row).await;
         }
-        let mut tx = self.begin_creating(row.id, once).await?;
+        let mut tx = self.begin_creating(row.id, idempotency).await?;
         if let Some(job) = job {
             jobs::insert(&mut tx, job).await?;
         }

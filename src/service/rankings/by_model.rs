@@ -14,7 +14,7 @@ use crate::ranker::Calibration;
 use crate::service::jobs::Job;
 use crate::service::packages::{checked_variants, distinct};
 use crate::service::{Result, Service};
-use crate::store::idempotency::Once;
+use crate::store::idempotency::Idempotency;
 use crate::store::jobs::Caps;
 use crate::store::rankings::RankingRow;
 use crate::store::spec::{Cause, JobKind, Reason, Status};
@@ -36,7 +36,7 @@ impl Service {
         entries: Vec<Entry>,
         predictor: Predictor,
         caps: Caps,
-        once: Option<&Once>,
+        idempotency: Option<&Idempotency>,
     ) -> Result<Ranking> {
         let calibration = match request.validated_by {
             Some(job_id) => Some(self.calibration(job_id, &predictor).await?),
@@ -56,7 +56,7 @@ impl Service {
             result: None,
             created_at: pending.ranking.created_at,
         };
-        self.store.insert_ranking(&row, Some(&job), once).await?;
+        self.store.insert_ranking(&row, Some(&job), idempotency).await?;
         Ok(pending.ranking)
     }
 

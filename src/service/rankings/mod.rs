@@ -21,7 +21,7 @@ use crate::invalid::Invalid;
 use crate::jobs::direct_score;
 use crate::predict::{Method, PredictorSpec};
 use crate::ranker::Ranker;
-use crate::store::idempotency::Once;
+use crate::store::idempotency::Idempotency;
 use crate::store::rankings::RankingRow;
 use document::{Entry, Ranking, Scored};
 
@@ -62,12 +62,13 @@ impl Service {
         &self,
         request: &RankingRequest,
         patience: Duration,
-        once: Option<&Once>,
+        idempotency: Option<&Idempotency>,
     ) -> Result<Ranking> {
-        let mut ranking = match self.create_once(once, self.rank(request, once)).await? {
-            Created::Now(ranking) => ranking,
-            Created::Earlier(id) => self.ranking(id, false).await?,
-        };
+        let mut ranking =
+            match self.create_once(idempotency, self.rank(request, idempotency)).await? {
+                Created::Now(ranking) => ranking,
+                Created::Earlier(id) => self.ranking(id, false).await?,
+            };
         if let Some(job_id) = ranking.job_id.filter(|_| ranking.status.is_active()) {
             self.await_job(job_id, patience).await?;
             ranking = self.ranking(ranking.id, false).await?;
@@ -75,7 +76,11 @@ impl Service {
         Ok(ranking)
     }
 
-    async fn rank(&self, request: &RankingRequest, once: Option<&Once>) -> Result<Ranking> {
+    async fn rank(
+        &self,
+        request: &RankingRequest,
+        idempotency: Option<&Idempotency>,
+    ) -> Result<Ranking> {
         let entries = request.entries()?;
         let caps = caps(request.max_cost_usd, request.max_calls)?;
         let spec = request.predictor.clone().unwrap_or_default();
@@ -85,7 +90,7 @@ impl Service {
         if explain && ranker.is_none() {
             return Err(only_for_a_ranker().into());
         } else if predictor.asking().is_some() {
-            return self.start_with_model(request, entries, predictor, caps, once).await;
+            return self.start_with_model(request, entries, predictor, caps, idempotency).await;
         } else if request.validated_by.is_some() {
             return Err(
                 Invalid::new("validated_by", "is only for a predictor that asks a model").into()
@@ -126,7 +131,7 @@ impl Service {
             result,
             created_at: ranking.created_at,
         };
-        self.store.insert_ranking(&row, None, once).await?;
+        self.store.insert_ranking(&row, None, idempotency).await?;
         Ok(ranking)
     }
 
