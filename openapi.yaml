@@ -1671,43 +1671,6 @@ components:
           items:
             $ref: '#/components/schemas/Unavailable'
           description: Analyses that need packages which the job did not score.
-    Asking:
-      type: object
-      required:
-      - model
-      - draws
-      - temperature
-      - seed
-      - prompt
-      - template
-      - audience
-      - listwise
-      properties:
-        model:
-          $ref: '#/components/schemas/Model'
-        draws:
-          type: integer
-          minimum: 0
-        temperature:
-          type: number
-          format: double
-        seed:
-          type: integer
-          format: int32
-        prompt:
-          type: string
-          description: The framing, the wording, `listwise` or `custom`.
-        template:
-          type: string
-        audience:
-          type: string
-        panel:
-          oneOf:
-          - $ref: '#/components/schemas/Panel'
-          - type: 'null'
-        listwise:
-          type: boolean
-          description: Each call shows a whole package.
     Assessment:
       type: object
       description: Out of fold, on all eligible packages.
@@ -2922,7 +2885,7 @@ components:
             enum:
             - ranker
       - allOf:
-        - $ref: '#/components/schemas/Asking'
+        - $ref: '#/components/schemas/ModelSetup'
         - type: object
           required:
           - kind
@@ -2932,7 +2895,7 @@ components:
               enum:
               - panel
       - allOf:
-        - $ref: '#/components/schemas/Asking'
+        - $ref: '#/components/schemas/ModelSetup'
         - type: object
           required:
           - kind
@@ -2942,7 +2905,7 @@ components:
               enum:
               - baseline
       - allOf:
-        - $ref: '#/components/schemas/Asking'
+        - $ref: '#/components/schemas/ModelSetup'
         - type: object
           required:
           - kind
@@ -3052,6 +3015,50 @@ components:
         extra:
           type: object
           description: Merged into every request.
+    ModelSetup:
+      type: object
+      required:
+      - model
+      - draws
+      - temperature
+      - seed
+      - prompt
+      - template
+      - audience
+      - listwise
+      properties:
+        model:
+          $ref: '#/components/schemas/Model'
+        draws:
+          type: integer
+          minimum: 0
+        temperature:
+          type: number
+          format: double
+        seed:
+          type: integer
+          format: int32
+          description: As the request gave it.
+        first_seed:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: Draw d is sent this plus d. If it is absent, it is `seed`.
+        prompt:
+          type: string
+          description: The framing, the wording, `listwise` or `custom`.
+        template:
+          type: string
+        audience:
+          type: string
+        panel:
+          oneOf:
+          - $ref: '#/components/schemas/Panel'
+          - type: 'null'
+        listwise:
+          type: boolean
+          description: Each call shows a whole package.
     ModelSpec:
       type: object
       required:
@@ -3084,7 +3091,7 @@ components:
           - integer
           - 'null'
           format: int64
-          description: Draw d has this seed plus d. Defaults to 42.
+          description: Two values share no draw. Defaults to 42.
         panel:
           type:
           - string

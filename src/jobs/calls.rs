@@ -7,7 +7,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use uuid::Uuid;
 
 use super::gate::Slot;
-use crate::predict::{Asking, Draw, answer};
+use crate::predict::{Draw, ModelSetup, answer};
 use crate::providers::retry::{Step, Tries};
 use crate::providers::{CallError, Fault, Flaw, Question, Reply};
 use crate::store::observations::{Observation, Recorded};
@@ -16,7 +16,7 @@ pub struct Call {
     pub task: i32,
     pub package: i32,
     pub predictor: i16,
-    pub asking: Arc<Asking>,
+    pub asking: Arc<ModelSetup>,
     pub subject: i64,
     pub draw: Draw,
     pub attempt: i16,

@@ -7,7 +7,7 @@ use futures_util::TryStreamExt;
 use uuid::Uuid;
 
 use super::calls::Call;
-use crate::predict::{ATTEMPTS, Asking, Draw};
+use crate::predict::{ATTEMPTS, Draw, ModelSetup};
 use crate::providers::retry::Tries;
 use crate::store::leases::Task;
 use crate::store::observations::{Observation, Recorded, Reusable};
@@ -26,7 +26,7 @@ impl Shelf {
         Ok(shelf)
     }
 
-    pub fn find(&self, asking: &Asking, draw: &Draw, package: i32) -> Option<&Reusable> {
+    pub fn find(&self, asking: &ModelSetup, draw: &Draw, package: i32) -> Option<&Reusable> {
         if self.0.is_empty() {
             return None;
         }
@@ -51,7 +51,7 @@ pub struct Brief {
     pub job_id: Uuid,
     pub reuse: bool,
     /// By predictor.
-    pub askings: HashMap<i16, Arc<Asking>>,
+    pub askings: HashMap<i16, Arc<ModelSetup>>,
 }
 
 pub async fn prepare(store: &Store, brief: &Brief, tasks: &[Task]) -> Result<Prepared, StoreError> {

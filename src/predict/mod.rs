@@ -1,16 +1,17 @@
 //! Predictors: what users ask for, and the questions that follow from it.
 
 pub mod answer;
-mod asking;
 pub mod panel;
 mod prompt;
+mod seeds;
+mod setup;
 mod spec;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-pub use asking::{ATTEMPTS, Asking, Draw, Script};
+pub use setup::{ATTEMPTS, Draw, ModelSetup, Script};
 pub use spec::{ModelSpec, PredictorSpec};
 
 /// A predictor with every default filled in, as a job freezes it.
@@ -30,9 +31,9 @@ pub enum Method {
         /// The SHA-256 of the ranker's file.
         ranker_hash: String,
     },
-    Panel(Asking),
-    Baseline(Asking),
-    Listwise(Asking),
+    Panel(ModelSetup),
+    Baseline(ModelSetup),
+    Listwise(ModelSetup),
     Column {
         column: String,
     },
@@ -54,7 +55,7 @@ impl Method {
 
 impl Predictor {
     /// How it asks a model, if it does.
-    pub fn asking(&self) -> Option<&Asking> {
+    pub fn asking(&self) -> Option<&ModelSetup> {
         match &self.method {
             Method::Panel(asking) | Method::Baseline(asking) | Method::Listwise(asking) => {
                 Some(asking)

@@ -95,7 +95,7 @@ pub struct ModelSpec {
     pub draws: Option<usize>,
     /// Defaults to 0.8.
     pub temperature: Option<f64>,
-    /// Draw d has this seed plus d. Defaults to 42.
+    /// Two values share no draw. Defaults to 42.
     pub seed: Option<i64>,
     /// Panel only: `name` for its latest version, or `name@version`. Defaults to `upworthy-2014`.
     pub panel: Option<String>,

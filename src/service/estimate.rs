@@ -9,7 +9,7 @@ use super::jobs::{JobRequest, warnings};
 use super::{Result, Service, usd};
 use crate::blocking;
 use crate::jobs::Shelf;
-use crate::predict::Asking;
+use crate::predict::ModelSetup;
 use crate::providers::Nanos;
 use crate::ranker::Heads;
 use crate::store::jobs::{NewJob, NewTask};
@@ -142,7 +142,7 @@ impl Service {
 fn asked<'a>(
     job: &'a NewJob,
     task: &NewTask,
-) -> Option<(&'a Asking, Vec<&'a str>, std::ops::Range<usize>)> {
+) -> Option<(&'a ModelSetup, Vec<&'a str>, std::ops::Range<usize>)> {
     let asking = job.spec.predictors[task.predictor].asking()?;
     let texts = job.packages[task.packages.start].texts();
     let group = asking.group_from(task.variant, texts.len());

@@ -4,7 +4,7 @@ use super::{Error, Result, Service};
 use crate::invalid::{self, Invalid};
 use crate::jobs::plan::Chosen;
 use crate::limits;
-use crate::predict::{Asking, Method, Predictor, PredictorSpec, panel};
+use crate::predict::{Method, ModelSetup, Predictor, PredictorSpec, panel};
 
 impl Service {
     pub(super) async fn resolve(&self, spec: &PredictorSpec) -> Result<Chosen> {
@@ -24,13 +24,13 @@ impl Service {
                     ))?,
                     found => found?.panel,
                 };
-                Method::Panel(Asking::panel(spec, model(&spec.model)?, panel)?)
+                Method::Panel(ModelSetup::panel(spec, model(&spec.model)?, panel)?)
             }
             PredictorSpec::Baseline(spec) => {
-                Method::Baseline(Asking::baseline(spec, model(&spec.model)?)?)
+                Method::Baseline(ModelSetup::baseline(spec, model(&spec.model)?)?)
             }
             PredictorSpec::Listwise(spec) => {
-                Method::Listwise(Asking::listwise(spec, model(&spec.model)?)?)
+                Method::Listwise(ModelSetup::listwise(spec, model(&spec.model)?)?)
             }
             PredictorSpec::Column(spec) => Method::Column { column: spec.column.clone() },
             PredictorSpec::Length(_) => Method::Length,

@@ -313,3 +313,22 @@ async fn a_large_job_blocks_neither_a_ranking_nor_a_second_job() {
     assert_eq!(app.read(&large).await["status"], "running");
     assert!(fake.count() < 9_000, "{}", fake.count());
 }
+
+#[tokio::test]
+async fn two_values_of_seed_share_no_draw() {
+    let fake = Fake::start().await;
+    let app = App::with_config(&fake.config("")).await;
+    let dataset = app.dataset(made_up::csv(1, 2)).await;
+    let mut sent = HashSet::new();
+    for seed in [42, 43, 41, 0, 2_000_000_000] {
+        let before = fake.count();
+        let predictor = json!({"kind": "baseline", "model": "fake/priced", "seed": seed});
+        let job = app.evaluate(&dataset, json!([predictor])).await;
+        assert_eq!(app.read(&job).await["progress"]["reused"], 0);
+        let seeds: HashSet<_> = fake.calls()[before..].iter().flat_map(|call| call.seed).collect();
+        assert!(seeds.len() == 30 && seeds.is_disjoint(&sent), "{seed}");
+        assert!(seeds.iter().all(|seed| (0..1 << 31).contains(seed)));
+        assert!(seed != 42 || seeds == (42..72).collect());
+        sent.extend(seeds);
+    }
+}

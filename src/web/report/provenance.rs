@@ -80,7 +80,7 @@ fn describe(predictor: &Predictor, profile: &Profile) -> String {
             parts.extend(
                 asking.model.temperature.then(|| format!("temperature {}", asking.temperature)),
             );
-            parts.extend(asking.model.seed.then(|| format!("seeds from {}", asking.seed)));
+            parts.extend(asking.model.seed.then(|| format!("seeds from {}", asking.first_seed())));
             parts.push(format!("{} unusable replies", count(profile.unusable_replies)));
             parts.join(", ")
         }

@@ -11,24 +11,26 @@ use uuid::Uuid;
 
 use super::panel::Panel;
 use super::spec::{Framing, ModelSpec, Wording};
-use super::{answer, prompt};
+use super::{answer, prompt, seeds};
 use crate::invalid::{self, Invalid, in_range};
 use crate::limits;
 use crate::providers::{Flaw, Model, Nanos, Usage};
 
 /// A draw is asked this often at most before it counts as failed.
 pub const ATTEMPTS: i16 = 3;
-/// Leaves room under the largest portable seed for every draw and attempt.
-const LARGEST_SEED: i64 = 2_000_000_000;
 /// Covers a chat template, and the schema and instructions that a vendor adds.
 const FRAMING_TOKENS: u32 = 400;
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct Asking {
+pub struct ModelSetup {
     pub model: Model,
     pub draws: usize,
     pub temperature: f64,
+    /// As the request gave it.
     pub seed: i32,
+    /// Draw d is sent this plus d. If it is absent, it is `seed`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_seed: Option<i32>,
     /// The framing, the wording, `listwise` or `custom`.
     pub prompt: String,
     pub template: String,
@@ -56,7 +58,7 @@ pub struct Draw {
     pub of: i16,
 }
 
-impl Asking {
+impl ModelSetup {
     pub fn panel(spec: &ModelSpec, model: Model, panel: Panel) -> Result<Self, Invalid> {
         only_for("baseline", "wording", spec.wording.is_some())?;
         let prompt = match spec.framing {
@@ -99,11 +101,14 @@ impl Asking {
             Some(own) => ("custom", invalid::text("template", own, limits::TEMPLATE_CHARS)?),
         };
         let audience = spec.audience.as_deref().unwrap_or(prompt::AUDIENCE);
+        let seed = spec.seed.unwrap_or(seeds::DEFAULT.into());
+        let seed = in_range("seed", seed, 0..=seeds::LARGEST)? as i32;
         Ok(Self {
             model,
             draws: in_range("draws", spec.draws.unwrap_or(draws), 1..=limits::DRAWS)?,
             temperature: in_range("temperature", spec.temperature.unwrap_or(0.8), 0.0..=2.0)?,
-            seed: in_range("seed", spec.seed.unwrap_or(42), 0..=LARGEST_SEED)? as i32,
+            seed,
+            first_seed: Some(seeds::first(seed)).filter(|&first| first != seed),
             prompt: prompt.to_owned(),
             template: template.to_owned(),
             audience: invalid::text("audience", audience, limits::TEXT_CHARS)?.to_owned(),
@@ -208,14 +213,22 @@ impl Asking {
 
     /// Equal for two draws only if one's answer can stand for the other's.
     pub fn request_key(&self, draw: &Draw) -> Uuid {
-        let digest =
-            draw.script.digest.clone().chain_update(self.seed(draw, 0).to_le_bytes()).finalize();
+        let mut digest = draw.script.digest.clone().chain_update(self.seed(draw, 0).to_le_bytes());
+        // There are more values of `seed` than blocks, so far-apart values can send the same seed.
+        if self.first_seed.is_some() {
+            digest.update(self.seed.to_le_bytes());
+        }
+        let digest = digest.finalize();
         Uuid::from_bytes(std::array::from_fn(|index| digest[index]))
+    }
+
+    pub fn first_seed(&self) -> i32 {
+        self.first_seed.unwrap_or(self.seed)
     }
 
     /// A new attempt needs a new seed, since the same one repeats the same answer.
     pub fn seed(&self, draw: &Draw, attempt: i16) -> i32 {
-        self.seed + i32::from(draw.draw) + i32::from(attempt) * i32::from(draw.of)
+        self.first_seed() + i32::from(draw.draw) + i32::from(attempt) * i32::from(draw.of)
     }
 
     pub fn max_output_tokens(&self, texts: usize) -> u32 {
