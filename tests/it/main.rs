@@ -13,6 +13,7 @@ mod datasets;
 mod exports;
 mod failures;
 mod fuzz;
+mod idempotency;
 mod jobs;
 mod limits;
 mod openapi;
