@@ -11,7 +11,6 @@ use sha2::{Digest, Sha256};
 
 use super::client::Client;
 use super::open;
-use crate::api::Problem;
 use crate::import::Choices;
 
 #[derive(Args, Serialize)]
@@ -36,29 +35,14 @@ impl Reading {
         for path in files {
             hash.update(crate::download::sha256(open::file(path)?)?);
         }
-        let hash = hex::encode(hash.finalize());
-        let mut generation = 0;
-        loop {
-            let mut form = Form::new();
-            for path in files {
-                form = form.part("file", Part::file(path).await?);
-            }
-            let request = client.request(Method::POST, "/v1/datasets").query(self);
-            let request = request.header("idempotency-key", format!("{hash}-{generation}"));
-            match client
-                .json(if files.is_empty() { request } else { request.multipart(form) })
-                .await
-            {
-                // That dataset has been deleted since.
-                Err(error)
-                    if error
-                        .downcast_ref::<Problem>()
-                        .is_some_and(|p| &*p.detail == "there is no such dataset") =>
-                {
-                    generation += 1
-                }
-                dataset => return dataset,
-            }
+        // Stored keys end in "-0", and have to match for a paused job to be continued.
+        let key = format!("{}-0", hex::encode(hash.finalize()));
+        let mut form = Form::new();
+        for path in files {
+            form = form.part("file", Part::file(path).await?);
         }
+        let request = client.request(Method::POST, "/v1/datasets").query(self);
+        let request = request.header("idempotency-key", key);
+        client.json(if files.is_empty() { request } else { request.multipart(form) }).await
     }
 }
