@@ -14,7 +14,7 @@ use crate::import::{self, Choices, ImportError, Imported, RateUnit, upworthy};
 use crate::invalid::{self, Invalid, excerpt, in_range};
 use crate::store::datasets::NewDataset;
 use crate::store::idempotency::Idempotency;
-use crate::{blocking, config, download, limits};
+use crate::{blocking, download, limits};
 
 /// A public corpus. The Upworthy splits are downloaded. `mind` takes the multipart files `news` and
 /// `behaviors`, and `reddit` SNAP's file.
@@ -151,9 +151,10 @@ impl Service {
 
     async fn download(&self, (name, split): (&str, upworthy::Split)) -> Result<Part> {
         let host = self.config.upworthy_url.as_deref().unwrap_or("https://osf.io");
-        let path = config::cache_dir().join("corpora").join(format!("{name}.csv"));
         let url = format!("{}/{}", host.trim_end_matches('/'), split.path);
-        download::fetch(&url, split.sha256, &path).await?;
+        let (pin, file) =
+            (download::Pin { sha256: split.sha256, size: None }, format!("corpora/{name}.csv"));
+        let path = download::Cache::of_user().fetch(&url, pin, &file, &Default::default()).await?;
         Ok(Part { field: String::new(), file_name: Some(name.to_owned()), file: File::open(path)? })
     }
 }

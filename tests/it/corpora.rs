@@ -1,6 +1,5 @@
 //! Public corpora, from made-up files in their formats.
 
-use copycast::download;
 use reqwest::Method;
 use reqwest::multipart::{Form, Part};
 use serde_json::json;
@@ -19,24 +18,6 @@ async fn serve_file(content: String) -> String {
 }
 
 #[tokio::test]
-async fn a_download_is_kept_only_if_its_hash_is_the_pinned_one() {
-    let (url, dir) = (serve_file(clean()).await, DataDir::new(""));
-    let (good, target) =
-        (download::sha256(clean().as_bytes()).unwrap(), dir.path().join("cache/file.csv"));
-    assert!(
-        download::fetch(&format!("{url}/missing"), &good, &target)
-            .await
-            .unwrap_err()
-            .to_string()
-            .contains("404")
-    );
-    assert!(download::fetch(&format!("{url}/download/a/"), "00", &target).await.is_err());
-    assert_eq!(std::fs::read_dir(dir.path().join("cache")).unwrap().count(), 0);
-    download::fetch(&format!("{url}/download/a/"), &good, &target).await.unwrap();
-    assert_eq!(std::fs::read_to_string(target).unwrap(), clean());
-}
-
-#[tokio::test]
 async fn an_upworthy_split_is_fetched_by_name_and_checked() {
     let url = serve_file(clean()).await;
     let dir = DataDir::new(&format!("upworthy_url = '{url}'"));
@@ -45,14 +26,10 @@ async fn an_upworthy_split_is_fetched_by_name_and_checked() {
     let app = App::run(dir, serve).await;
     app.upload("corpus=upworthy-holdout", "").await.refused(424, "not the pinned 93832660");
 
-    // Only the official file has the pinned hash, so this stands in for one fetched earlier.
+    // A cached file is checked too.
     let cache = if cfg!(target_os = "macos") { "Library/Caches/" } else { "" };
     app.dir.write(&format!("{cache}copycast/corpora/upworthy-holdout.csv"), clean());
-    let dataset = app.upload("corpus=upworthy-holdout", "").await.json(201);
-    assert_eq!(
-        (&dataset["name"], &dataset["audit"]["packages"]),
-        (&json!("upworthy-holdout"), &json!(3))
-    );
+    app.upload("corpus=upworthy-holdout", "").await.refused(424, "upworthy-holdout.csv is damaged");
 }
 
 #[tokio::test]

@@ -10,6 +10,7 @@ mod cluster;
 mod corpora;
 mod crashes;
 mod datasets;
+mod downloads;
 mod exports;
 mod failures;
 mod fuzz;

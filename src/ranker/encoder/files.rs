@@ -1,58 +1,52 @@
 //! Where the encoder's files come from.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::EncoderError;
-use crate::{blocking, config, download};
+use crate::download::{Cache, DownloadError, HubFile, Progress};
 
 pub const MODEL: &str = "sentence-transformers/all-mpnet-base-v2";
 const REVISION: &str = "e8c3b32edf5434bc2275fc9bab85f82640a19130";
 
-pub struct Pinned {
-    pub name: &'static str,
-    sha256: &'static str,
-}
-
-pub const WEIGHTS: Pinned = Pinned {
+pub const WEIGHTS: HubFile = HubFile {
+    repository: MODEL,
+    revision: REVISION,
     name: "model.safetensors",
     sha256: "78c0197b6159d92658e319bc1d72e4c73a9a03dd03815e70e555c5ef05615658",
+    size: 437_971_872,
 };
-pub const TOKENIZER: Pinned = Pinned {
+pub const TOKENIZER: HubFile = HubFile {
+    repository: MODEL,
+    revision: REVISION,
     name: "tokenizer.json",
     sha256: "b8be2c30ba5dd723a6d5ee26d013da103d5408d92ddcb23747622f9e48f1d842",
+    size: 466_021,
 };
 
 /// The folder with both files: the user's, or the cache once they have been downloaded.
 pub async fn obtain(chosen: Option<PathBuf>) -> Result<PathBuf, EncoderError> {
+    let cache = Cache::of_user();
     if let Some(folder) = chosen {
         // Heads are meaningless on any other weights, and nothing else would show the mistake.
-        return blocking(move || {
-            [TOKENIZER, WEIGHTS].iter().try_for_each(|file| check(&folder, file)).map(|()| folder)
-        })
-        .await;
+        for file in [TOKENIZER, WEIGHTS] {
+            let path = folder.join(file.name);
+            cache.check(&path, file.pin()).await.map_err(|error| {
+                EncoderError(match error {
+                    DownloadError::Disk(error) => {
+                        format!("{} cannot be read ({error})", path.display())
+                    }
+                    error => format!("{} is another file ({error})", path.display()),
+                })
+            })?;
+        }
+        return Ok(folder);
     }
-    let folder = config::cache_dir().join("all-mpnet-base-v2");
-    let host = std::env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".to_owned());
-    for Pinned { name, sha256 } in [TOKENIZER, WEIGHTS] {
-        let url = format!("{}/{MODEL}/resolve/{REVISION}/{name}", host.trim_end_matches('/'));
-        let fetched = download::fetch(&url, sha256, &folder.join(name)).await;
-        fetched
-            .map_err(|error| EncoderError(format!("the download of {name} failed ({error})")))?;
+    let mut path = PathBuf::new();
+    for file in [TOKENIZER, WEIGHTS] {
+        path = cache.obtain(&file, &Progress::default()).await.map_err(|error| {
+            EncoderError(format!("the download of {} failed ({error})", file.name))
+        })?;
     }
-    Ok(folder)
-}
-
-fn check(folder: &Path, pinned: &Pinned) -> Result<(), EncoderError> {
-    let path = folder.join(pinned.name);
-    let found = std::fs::File::open(&path).and_then(download::sha256);
-    match found
-        .map_err(|error| EncoderError(format!("{} cannot be read ({error})", path.display())))?
-    {
-        found if found == pinned.sha256 => Ok(()),
-        found => Err(EncoderError(format!(
-            "{} has the SHA-256 {found}, not the pinned {}",
-            path.display(),
-            pinned.sha256
-        ))),
-    }
+    path.pop();
+    Ok(path)
 }
