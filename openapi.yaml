@@ -1956,7 +1956,9 @@ components:
       - cost_cap
       - call_cap
       - bad_key
+      - barred
       - unknown_model
+      - setting_refused
       - quota_spent
       - unusable_replies
       - provider_unavailable
@@ -2339,6 +2341,7 @@ components:
       - rejected
       - missing
       - seen_in_training
+      - ranker_gone
       - too_long
     Form:
       type: object
@@ -2631,7 +2634,7 @@ components:
           type: array
           items:
             type: string
-          description: Settings that could not be applied, unknown prices, and model versions that changed.
+          description: Settings that could not be applied, unknown prices, retiring models, and model versions that changed.
         created_at:
           type: string
           format: date-time
@@ -3015,6 +3018,20 @@ components:
         extra:
           type: object
           description: Merged into every request.
+        max_temperature:
+          type: number
+          format: double
+        retires_on:
+          type:
+          - string
+          - 'null'
+          format: date
+          description: The day on which its vendor shuts it down, if one is known.
+        successor:
+          type:
+          - string
+          - 'null'
+          description: The model that its vendor names to replace it.
     ModelSetup:
       type: object
       required:
@@ -3486,7 +3503,7 @@ components:
                 type: array
                 items:
                   type: string
-                description: Settings that could not be applied, unknown prices, and model versions that changed.
+                description: Settings that could not be applied, unknown prices, retiring models, and model versions that changed.
               created_at:
                 type: string
                 format: date-time
@@ -3552,6 +3569,20 @@ components:
               extra:
                 type: object
                 description: Merged into every request.
+              max_temperature:
+                type: number
+                format: double
+              retires_on:
+                type:
+                - string
+                - 'null'
+                format: date
+                description: The day on which its vendor shuts it down, if one is known.
+              successor:
+                type:
+                - string
+                - 'null'
+                description: The model that its vendor names to replace it.
         next_cursor:
           type:
           - string
@@ -3869,12 +3900,8 @@ components:
             $ref: '#/components/schemas/Persona'
           maxItems: 100
           minItems: 1
-        _version:
-          type:
-          - string
-          - 'null'
-          description: The paper's panel file has this; it is ignored.
-      additionalProperties: false
+      additionalProperties:
+        description: Fields whose names start with an underscore are notes, and are ignored.
     Persona:
       type: object
       description: |-

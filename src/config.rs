@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -41,6 +42,8 @@ pub struct ProviderConfig {
     pub api_key_env: Option<String>,
     /// The header for the key where it is not the vendor's usual one, such as Azure's `api-key`.
     pub api_key_header: Option<String>,
+    /// Sent with every request.
+    pub headers: BTreeMap<String, String>,
     /// Calls in flight in each process.
     pub max_concurrency: Option<usize>,
     /// Across all processes.
@@ -59,8 +62,13 @@ pub struct ModelConfig {
     pub schema: Option<bool>,
     pub token_cap_name: Option<String>,
     pub max_output_tokens: Option<u32>,
-    /// Merged into every request. This is how thinking is turned off.
-    pub extra: Option<Map<String, Value>>,
+    pub max_temperature: Option<f64>,
+    /// Merged into the built-in `extra`, and so into every request. This is how thinking is turned off.
+    pub extra: Map<String, Value>,
+    /// Dotted paths of fields to take out of the built-in `extra`.
+    pub omit: Vec<String>,
+    pub retires_on: Option<NaiveDate>,
+    pub successor: Option<String>,
 }
 
 impl Config {

@@ -103,10 +103,11 @@ impl ModelSetup {
         let audience = spec.audience.as_deref().unwrap_or(prompt::AUDIENCE);
         let seed = spec.seed.unwrap_or(seeds::DEFAULT.into());
         let seed = in_range("seed", seed, 0..=seeds::LARGEST)? as i32;
+        let most = if model.temperature { model.max_temperature } else { 2.0 };
         Ok(Self {
             model,
             draws: in_range("draws", spec.draws.unwrap_or(draws), 1..=limits::DRAWS)?,
-            temperature: in_range("temperature", spec.temperature.unwrap_or(0.8), 0.0..=2.0)?,
+            temperature: in_range("temperature", spec.temperature.unwrap_or(0.8), 0.0..=most)?,
             seed,
             first_seed: Some(seeds::first(seed)).filter(|&first| first != seed),
             prompt: prompt.to_owned(),

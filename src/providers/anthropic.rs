@@ -4,15 +4,15 @@ use serde_json::{Value, json};
 
 use super::Model;
 use super::call::{
-    CallError, Dialect, Fault, Flaw, Question, Reply, Usage, Usual, chat_request, items, text,
-    tokens,
+    CallError, Dialect, Fault, Flaw, Question, Reply, Usage, VendorDefaults, chat_request, items,
+    text, tokens,
 };
 
 pub struct Anthropic;
 
 impl Dialect for Anthropic {
-    fn usual(&self) -> Usual {
-        Usual {
+    fn defaults(&self) -> VendorDefaults {
+        VendorDefaults {
             name: "anthropic",
             base_url: "https://api.anthropic.com/v1",
             key_env: "ANTHROPIC_API_KEY",
@@ -36,7 +36,7 @@ impl Dialect for Anthropic {
 
     fn reply(&self, body: &Value) -> Result<Reply, CallError> {
         let flaw = match text(&body["stop_reason"]) {
-            "end_turn" => None,
+            "end_turn" | "stop_sequence" | "" => None,
             "max_tokens" | "model_context_window_exceeded" => Some(Flaw::CutOff),
             "refusal" => Some(Flaw::Refused),
             _ => Some(Flaw::Malformed),
@@ -54,13 +54,15 @@ impl Dialect for Anthropic {
             flaw,
             usage,
             model_version: body["model"].as_str().map(str::to_owned),
+            ..Reply::default()
         })
     }
 
     fn error(&self, by_status: CallError, error: &Value) -> CallError {
         // Low credit and one's own spend limit come as a plain 400, known only by their words.
         let says = |words: &&str| text(&error["message"]).contains(words);
-        let spent = error["details"]["error_code"] == "enforced_spend_limit_reached"
+        let spent = text(&error["details"]["error_code"]).ends_with("spend_limit_reached")
+            || text(&error["type"]).ends_with("spend_limit_reached")
             || (by_status.fault == Fault::Rejected
                 && ["credit balance", "usage limit", "spend limit"].iter().any(says));
         if spent { by_status.is(Fault::QuotaSpent) } else { by_status }

@@ -41,6 +41,8 @@ pub enum Flaw {
     Missing,
     /// Every head of the ranker was trained on this story.
     SeenInTraining,
+    /// The job's ranker was deleted or replaced before it came to this package.
+    RankerGone,
     /// The text has more tokens than the encoder can read.
     TooLong,
 }
@@ -59,25 +61,29 @@ pub struct Reply {
     /// None if the reply does not say.
     pub usage: Option<Usage>,
     pub model_version: Option<String>,
+    /// As it came. [`Provider::raw_reply`](super::Provider::raw_reply) makes it fit to store.
+    pub body: Vec<u8>,
 }
 
 impl Reply {
     /// An error status that concerns this request alone. Such a call is not billed.
     pub fn turned_down(flaw: Flaw, message: String) -> Self {
-        Self { text: message, flaw: Some(flaw), usage: Some(Usage::default()), model_version: None }
+        Self { text: message, flaw: Some(flaw), usage: Some(Usage::default()), ..Self::default() }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
     BadKey,
+    /// The vendor does not serve this region or this account.
+    Barred,
     UnknownModel,
     QuotaSpent,
     RateLimited,
-    /// A server error or a failed connection: nothing was billed.
+    /// A server error, a time-out or a broken connection.
     Unavailable,
-    /// The request went out and no whole reply came back, so it may have been billed.
-    Lost,
+    /// The API will not take a setting that every request to this model carries.
+    SettingRefused,
     /// The API will not take this request, however often it is sent.
     Rejected,
 }
@@ -88,9 +94,17 @@ pub struct CallError {
     pub message: String,
     /// How long the vendor asks us to wait.
     pub wait: Option<Duration>,
+    /// The vendor may have finished the call, and billed it.
+    pub maybe_billed: bool,
+    /// For a refused setting: what to change in the configuration.
+    pub advice: Option<String>,
 }
 
 impl CallError {
+    pub fn new(fault: Fault, message: String) -> Self {
+        Self { fault, message, wait: None, maybe_billed: false, advice: None }
+    }
+
     /// Sorts an error by its status alone. A vendor's module corrects this from the body.
     pub fn of_status(status: u16, message: &str) -> Self {
         let fault = match status {
@@ -101,7 +115,9 @@ impl CallError {
             408 | 409 | 499.. => Fault::Unavailable,
             _ => Fault::Rejected,
         };
-        Self { fault, message: format!("HTTP {status}: {message}"), wait: None }
+        // A gateway that gave up waiting does not stop the model behind it.
+        let maybe_billed = matches!(status, 499 | 504 | 524);
+        Self { maybe_billed, ..Self::new(fault, format!("HTTP {status}: {message}")) }
     }
 
     pub fn is(self, fault: Fault) -> Self {
@@ -110,7 +126,7 @@ impl CallError {
 }
 
 /// What a vendor's own service uses.
-pub struct Usual {
+pub struct VendorDefaults {
     pub name: &'static str,
     pub base_url: &'static str,
     pub key_env: &'static str,
@@ -120,7 +136,7 @@ pub struct Usual {
 
 /// One vendor's wire format.
 pub trait Dialect: Sync {
-    fn usual(&self) -> Usual;
+    fn defaults(&self) -> VendorDefaults;
     /// The path segments below the base URL.
     fn path(&self, model: &str) -> Vec<String>;
     fn request(&self, model: &Model, question: &Question) -> Value;

@@ -6,14 +6,14 @@ use serde_json::{Value, json};
 
 use super::Model;
 use super::call::{
-    CallError, Dialect, Fault, Flaw, Question, Reply, Usage, Usual, items, text, tokens,
+    CallError, Dialect, Fault, Flaw, Question, Reply, Usage, VendorDefaults, items, text, tokens,
 };
 
 pub struct Gemini;
 
 impl Dialect for Gemini {
-    fn usual(&self) -> Usual {
-        Usual {
+    fn defaults(&self) -> VendorDefaults {
+        VendorDefaults {
             name: "gemini",
             base_url: "https://generativelanguage.googleapis.com/v1beta",
             key_env: "GEMINI_API_KEY",
@@ -49,9 +49,19 @@ impl Dialect for Gemini {
         let flaw = match text(&candidate["finishReason"]) {
             _ if body["promptFeedback"]["blockReason"].is_string() => Some(Flaw::Refused),
             _ if candidate.is_null() => Some(Flaw::Empty),
-            "STOP" => None,
+            "STOP" | "" => None,
             "MAX_TOKENS" => Some(Flaw::CutOff),
-            _ => Some(Flaw::Refused),
+            "SAFETY" | "RECITATION" | "LANGUAGE" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII" => {
+                Some(Flaw::Refused)
+            }
+            "MALFORMED_RESPONSE" => Some(Flaw::Malformed),
+            "PUP_LIMITED_DISABLED" => {
+                let message =
+                    "PUP_LIMITED_DISABLED: the account is limited under Google's use policy";
+                let error = CallError::new(Fault::Barred, message.to_owned());
+                return Err(CallError { maybe_billed: true, ..error });
+            }
+            _ => Some(Flaw::Rejected),
         };
         let spoken = items(&candidate["content"]["parts"]).filter(|part| part["thought"] != true);
         // Counts of zero are left out.
@@ -63,6 +73,7 @@ impl Dialect for Gemini {
             usage: tokens(&usage["promptTokenCount"])
                 .map(|input_tokens| Usage { input_tokens, output_tokens }),
             model_version: body["modelVersion"].as_str().map(str::to_owned),
+            ..Reply::default()
         })
     }
 
@@ -76,7 +87,8 @@ impl Dialect for Gemini {
         if details().any(|detail| detail["reason"] == "API_KEY_INVALID") {
             return by_status.is(Fault::BadKey);
         } else if error["status"] == "FAILED_PRECONDITION" {
-            return by_status.is(Fault::QuotaSpent);
+            let by_place = ["location", "region", "country"].into_iter().any(says);
+            return by_status.is(if by_place { Fault::Barred } else { Fault::QuotaSpent });
         } else if by_status.fault != Fault::RateLimited {
             return by_status;
         } else if quota("PerDay")

@@ -6,7 +6,9 @@ mod gemini;
 mod model;
 mod openai;
 mod provider;
+mod refusal;
 pub mod retry;
+mod table;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -30,7 +32,6 @@ fn dialect(vendor: Vendor) -> &'static dyn Dialect {
 /// The providers and models that this process knows.
 pub struct Providers {
     providers: BTreeMap<String, Arc<Provider>>,
-    built_in: BTreeMap<String, ModelConfig>,
     overrides: BTreeMap<String, ModelConfig>,
 }
 
@@ -38,9 +39,9 @@ impl Providers {
     pub fn new(config: &Config) -> Result<Self, ConfigError> {
         let mut settings = config.providers.clone();
         for vendor in [Vendor::Openai, Vendor::Gemini, Vendor::Anthropic] {
-            let usual = dialect(vendor).usual();
-            if std::env::var(usual.key_env).is_ok_and(|key| !key.trim().is_empty()) {
-                settings.entry(usual.name.to_owned()).or_default();
+            let defaults = dialect(vendor).defaults();
+            if std::env::var(defaults.key_env).is_ok_and(|key| !key.trim().is_empty()) {
+                settings.entry(defaults.name.to_owned()).or_default();
             }
         }
         let open = |(name, settings): (String, ProviderConfig)| {
@@ -53,10 +54,8 @@ impl Providers {
             model::check(name, row)
                 .map_err(|error| ConfigError(format!("models.{name:?}.{error}")))?;
         }
-        let built_in = toml::from_str(include_str!("../../assets/models.toml"));
         Ok(Self {
             providers: settings.into_iter().map(open).collect::<Result<_, _>>()?,
-            built_in: built_in.map_err(|error| ConfigError(error.to_string()))?,
             overrides: config.models.clone(),
         })
     }
@@ -80,15 +79,31 @@ impl Providers {
             );
             return Err(Invalid::new("model", message));
         };
-        let vendor = dialect(provider.vendor).usual().name;
-        let built_in = self.built_in.get(&format!("{vendor}/{}", model::undated(name)));
-        Model::new(provider, name, [self.overrides.get(id), built_in])
+        let rows = table::rows(provider.service, name).chain(self.overrides.get(id).cloned());
+        Model::new(provider, name, &rows.collect::<Vec<_>>())
     }
 
-    /// The models that the table or the configuration names, where their provider exists.
+    /// How this model is asked when the built-in table has no row for it.
+    pub fn as_if_unlisted(&self, model: &Model) -> Option<Model> {
+        let provider = self.providers.get(&model.provider)?;
+        let rows = self.overrides.get(&model.id()).map_or(&[][..], std::slice::from_ref);
+        Model::new(provider, &model.name, rows).ok()
+    }
+
+    /// The models that the configuration names, and then those of the table that have not retired:
+    /// the cheapest first, and those that soon retire last.
     pub fn models(&self) -> Vec<Model> {
-        let ids: std::collections::BTreeSet<_> =
-            self.built_in.keys().chain(self.overrides.keys()).collect();
-        ids.into_iter().filter_map(|id| self.model(id).ok()).collect()
+        let today = chrono::Utc::now().date_naive();
+        // A server that only speaks OpenAI's protocol is unlikely to have OpenAI's models.
+        let listed =
+            self.all().filter(|provider| provider.has_listed_models).flat_map(|provider| {
+                table::names(provider.service).map(|name| format!("{}/{name}", provider.name))
+            });
+        let listed = listed.filter(|id| !self.overrides.contains_key(id));
+        let mut listed: Vec<_> = listed.filter_map(|id| self.model(&id).ok()).collect();
+        listed.retain(|model| model.retires_on.is_none_or(|day| day > today));
+        let usage = Usage { input_tokens: 200, output_tokens: 10 };
+        listed.sort_by_cached_key(|m| (m.retirement_notice(today).is_some(), m.cost(usage)));
+        self.overrides.keys().filter_map(|id| self.model(id).ok()).chain(listed).collect()
     }
 }

@@ -1,5 +1,6 @@
 //! How a model is asked, and what that costs.
 
+use chrono::{Days, NaiveDate};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
@@ -12,6 +13,9 @@ use crate::invalid::{Invalid, in_range};
 pub type Nanos = i64;
 
 const DEFAULT_OUTPUT_TOKENS: u32 = 256;
+const DEFAULT_MAX_TEMPERATURE: f64 = 2.0;
+/// A model that retires within this time is flagged.
+const RETIREMENT_NOTICE: Days = Days::new(90);
 
 /// A job freezes this, so it is the record of what was sent.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -32,6 +36,16 @@ pub struct Model {
     /// Merged into every request.
     #[schema(value_type = Object)]
     pub extra: Map<String, Value>,
+    #[serde(default = "default_max_temperature")]
+    pub max_temperature: f64,
+    /// The day on which its vendor shuts it down, if one is known.
+    pub retires_on: Option<NaiveDate>,
+    /// The model that its vendor names to replace it.
+    pub successor: Option<String>,
+}
+
+fn default_max_temperature() -> f64 {
+    DEFAULT_MAX_TEMPERATURE
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
@@ -41,28 +55,29 @@ pub struct Price {
 }
 
 impl Model {
-    /// Each field comes from the first of `rows` that has it.
+    /// Each field comes from the last of `rows` that has it, but `extra` is merged from all.
     pub(super) fn new(
         provider: &Provider,
         name: &str,
-        rows: [Option<&ModelConfig>; 2],
+        rows: &[ModelConfig],
     ) -> Result<Self, Invalid> {
-        let rows = || rows.into_iter().flatten();
+        let mut extra = merged_extra(rows);
+        let rows = || rows.iter().rev();
         let input = rows().find_map(|row| row.input_usd_per_million);
         let output = rows().find_map(|row| row.output_usd_per_million);
         if input.is_some() != output.is_some() {
             return Err(Invalid::new("model", "its configuration has only one of its two prices"));
         }
+        let on_azure = provider.is_hosted_by("azure.com");
         let token_cap_name = match provider.vendor {
             Vendor::Gemini => "maxOutputTokens",
-            Vendor::Openai if provider.is_hosted_by(&["openai.com", "azure.com"]) => {
+            Vendor::Openai if provider.is_hosted_by("openai.com") || on_azure => {
                 "max_completion_tokens"
             }
             // Ollama silently drops the newer name.
             Vendor::Openai | Vendor::Anthropic => "max_tokens",
         };
-        let mut extra = rows().find_map(|row| row.extra.clone()).unwrap_or_default();
-        if provider.is_hosted_by(&["openrouter.ai"]) {
+        if provider.is_hosted_by("openrouter.ai") {
             // Otherwise it drops the settings that a backend lacks, without a word.
             extra.entry("provider").or_insert(serde_json::json!({"require_parameters": true}));
         }
@@ -86,11 +101,25 @@ impl Model {
                 .find_map(|row| row.max_output_tokens)
                 .unwrap_or(DEFAULT_OUTPUT_TOKENS),
             extra,
+            max_temperature: rows()
+                .find_map(|row| row.max_temperature)
+                .unwrap_or(DEFAULT_MAX_TEMPERATURE),
+            // Azure keeps OpenAI's models for longer.
+            retires_on: rows().find_map(|row| row.retires_on).filter(|_| !on_azure),
+            successor: rows().find_map(|row| row.successor.clone()),
         })
     }
 
     pub fn id(&self) -> String {
         format!("{}/{}", self.provider, self.name)
+    }
+
+    /// Says that the model has retired by this day, or soon will.
+    pub fn retirement_notice(&self, today: NaiveDate) -> Option<String> {
+        let day = self.retires_on.filter(|&day| day <= today + RETIREMENT_NOTICE)?;
+        let retires = if day <= today { "was retired" } else { "retires" };
+        let successor = self.successor.as_ref().map(|name| format!("; its successor is {name}"));
+        Some(format!("{retires} on {day}{}.", successor.unwrap_or_default()))
     }
 
     /// Nothing, for a model with no known price.
@@ -109,16 +138,48 @@ pub(super) fn check(id: &str, row: &ModelConfig) -> Result<(), Invalid> {
     }
     in_range("input_usd_per_million", row.input_usd_per_million.unwrap_or(0.0), 0.0..=1e6)?;
     in_range("output_usd_per_million", row.output_usd_per_million.unwrap_or(0.0), 0.0..=1e6)?;
+    in_range("max_temperature", row.max_temperature.unwrap_or(0.0), 0.0..=2.0)?;
     in_range("max_output_tokens", row.max_output_tokens.unwrap_or(1), 1..=65_536)?;
     Ok(())
 }
 
-/// A snapshot such as `gpt-4.1-2025-04-14` is the model that it is a snapshot of.
-pub(super) fn undated(name: &str) -> &str {
-    let is_date = |rest: &str| {
-        matches!(rest.len(), 9 | 11) && rest.chars().all(|c| c == '-' || c.is_ascii_digit())
+fn merged_extra(rows: &[ModelConfig]) -> Map<String, Value> {
+    let mut extra = Map::new();
+    for row in rows {
+        // Gemini refuses a request that has both of these, so either replaces the other.
+        let thinking = ["thinkingLevel", "thinkingBudget"];
+        let own = row.extra.get("generationConfig").map(|config| &config["thinkingConfig"]);
+        if own.is_some_and(|own| thinking.iter().any(|field| !own[field].is_null())) {
+            for field in thinking {
+                remove(&mut extra, &format!("generationConfig.thinkingConfig.{field}"));
+            }
+        }
+        merge(&mut extra, &row.extra);
+        row.omit.iter().for_each(|path| remove(&mut extra, path));
+    }
+    extra
+}
+
+/// Objects are merged at every depth, and any other value is replaced.
+pub(super) fn merge(target: &mut Map<String, Value>, extra: &Map<String, Value>) {
+    for (name, value) in extra {
+        match (target.get_mut(name), value) {
+            (Some(Value::Object(target)), Value::Object(extra)) => merge(target, extra),
+            _ => _ = target.insert(name.clone(), value.clone()),
+        }
+    }
+}
+
+/// Removes the field at a dotted path, and any object that this leaves empty.
+fn remove(fields: &mut Map<String, Value>, path: &str) {
+    let Some((name, rest)) = path.split_once('.') else {
+        fields.remove(path);
+        return;
     };
-    name.match_indices("-20")
-        .find(|(at, _)| is_date(&name[*at..]))
-        .map_or(name, |(at, _)| &name[..at])
+    if let Some(Value::Object(inner)) = fields.get_mut(name) {
+        remove(inner, rest);
+        if inner.is_empty() {
+            fields.remove(name);
+        }
+    }
 }

@@ -2,19 +2,22 @@
 
 use std::time::{Duration, SystemTime};
 
-use reqwest::Url;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Response, Url};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::call::{CallError, Fault, Flaw, Question, Reply};
-use super::{Model, dialect};
+use super::call::{CallError, Fault, Flaw, Question, Reply, Usage};
+use super::model::merge;
+use super::{Model, dialect, refusal, table};
 use crate::config::{ProviderConfig, Vendor};
 use crate::invalid::in_range;
 use crate::limits;
 
 const DEFAULT_CONCURRENCY: usize = 32;
 const DEFAULT_TIMEOUT_SECONDS: f64 = 60.0;
+/// Of an unusable reply, this much is stored.
+const RAW_REPLY_BYTES: usize = 8_000;
 
 pub struct Provider {
     pub name: String,
@@ -23,8 +26,13 @@ pub struct Provider {
     pub endpoint: String,
     pub max_concurrency: usize,
     pub requests_per_minute: Option<u32>,
+    /// Whose rows of the built-in table apply.
+    pub(super) service: &'static str,
+    /// It is that service, by its URL or its name, and not just a server with the same protocol.
+    pub(super) has_listed_models: bool,
     base_url: Url,
-    key: Option<String>,
+    /// The key, and configured headers that could be one.
+    secrets: Vec<String>,
     client: reqwest::Client,
 }
 
@@ -32,20 +40,20 @@ impl Provider {
     pub(super) fn new(name: &str, settings: ProviderConfig) -> anyhow::Result<Self> {
         let by_name = serde_json::from_value(Value::from(name)).ok();
         let vendor = settings.kind.or(by_name).ok_or_else(|| anyhow::anyhow!("kind is missing"))?;
-        let usual = dialect(vendor).usual();
+        let defaults = dialect(vendor).defaults();
         let is_usual = settings.base_url.is_none();
-        let mut base_url = Url::parse(settings.base_url.as_deref().unwrap_or(usual.base_url))
+        let mut base_url = Url::parse(settings.base_url.as_deref().unwrap_or(defaults.base_url))
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"))
             .ok_or_else(|| anyhow::anyhow!("base_url is not an http or https URL"))?;
         let path = match base_url.path().trim_end_matches('/') {
-            "" => Url::parse(usual.base_url)?.path().to_owned(),
+            "" => Url::parse(defaults.base_url)?.path().to_owned(),
             path => path.to_owned(),
         };
         base_url.set_path(&path);
 
         // A vendor's usual key is never sent to another host unless the configuration names it.
-        let key_env = settings.api_key_env.as_deref().or(is_usual.then_some(usual.key_env));
+        let key_env = settings.api_key_env.as_deref().or(is_usual.then_some(defaults.key_env));
         let key =
             key_env.and_then(|name| std::env::var(name).ok()).map(|key| key.trim().to_owned());
         let key = key.filter(|key| !key.is_empty());
@@ -54,17 +62,27 @@ impl Provider {
         }
         let mut headers = HeaderMap::new();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        for (name, value) in usual.headers {
+        for (name, value) in defaults.headers {
             headers.insert(*name, HeaderValue::from_static(value));
         }
         if let Some(key) = &key {
             let header: HeaderName =
-                settings.api_key_header.as_deref().unwrap_or(usual.key_header).parse()?;
+                settings.api_key_header.as_deref().unwrap_or(defaults.key_header).parse()?;
             let bearer = if header == reqwest::header::AUTHORIZATION { "Bearer " } else { "" };
             let mut value = HeaderValue::from_str(&format!("{bearer}{key}"))?;
             value.set_sensitive(true);
             headers.insert(header, value);
         }
+        let mut secrets: Vec<_> = key.into_iter().filter(|key| key.len() >= 6).collect();
+        for (name, text) in &settings.headers {
+            let refuse = || anyhow::anyhow!("headers: {name:?} is not a valid header");
+            let mut value = HeaderValue::from_str(text).map_err(|_| refuse())?;
+            value.set_sensitive(true);
+            headers.insert(name.parse::<HeaderName>().map_err(|_| refuse())?, value);
+            let secret = text.trim_start_matches("Bearer ");
+            secrets.extend((secret.len() >= 16).then(|| secret.to_owned()));
+        }
+        let service = table::service(&base_url, name).filter(|_| vendor == Vendor::Openai);
         let timeout = settings.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
         let client = reqwest::Client::builder()
             .default_headers(headers)
@@ -79,18 +97,30 @@ impl Provider {
         Ok(Self {
             name: name.to_owned(),
             vendor,
-            endpoint: hex::encode(&Sha256::digest(format!("{} {base_url}", usual.name))[..8]),
+            endpoint: hex::encode(&Sha256::digest(format!("{} {base_url}", defaults.name))[..8]),
             max_concurrency: in_range("max_concurrency", concurrency, 1..=4096)?,
             requests_per_minute: settings.requests_per_minute,
+            service: service.unwrap_or(defaults.name),
+            has_listed_models: service.is_some() || is_usual || name == defaults.name,
             base_url,
-            key,
+            secrets,
             client,
         })
     }
 
-    pub(super) fn is_hosted_by(&self, domains: &[&str]) -> bool {
-        let host = format!(".{}", self.base_url.host_str().unwrap_or_default());
-        domains.iter().any(|domain| host.ends_with(&format!(".{domain}")))
+    pub(super) fn is_hosted_by(&self, domain: &str) -> bool {
+        table::is_hosted_by(&self.base_url, domain)
+    }
+
+    /// Whether a job that froze this model can be worked through this provider.
+    pub fn serves(&self, model: &Model) -> bool {
+        self.name == model.provider && self.endpoint == model.endpoint
+    }
+
+    /// The start of a reply's body, if it had one.
+    pub fn raw_reply(&self, reply: &Reply) -> Option<String> {
+        let body = String::from_utf8_lossy(&reply.body);
+        (!body.is_empty()).then(|| self.storable(body.into_owned(), RAW_REPLY_BYTES))
     }
 
     pub async fn ask(&self, model: &Model, question: &Question<'_>) -> Result<Reply, CallError> {
@@ -111,7 +141,9 @@ impl Provider {
             segments.extend(dialect.path(&model.name));
         }
         let mut request = dialect.request(model, question);
-        model.extra.iter().for_each(|(name, value)| merge(&mut request[name], value));
+        if let Some(fields) = request.as_object_mut() {
+            merge(fields, &model.extra);
+        }
 
         let mut response = self.client.post(url).json(&request).send().await.map_err(broken)?;
         let mut body = Vec::new();
@@ -120,37 +152,66 @@ impl Provider {
         {
             body.extend_from_slice(&chunk);
         }
-        self.interpret(response.status().as_u16(), response.headers(), &body)
+        let whole = body.len() <= limits::REPLY_BYTES;
+        let json = whole.then(|| serde_json::from_slice::<Value>(&body).ok()).flatten();
+        let start = || self.storable(String::from_utf8_lossy(&body).into_owned(), 2_000);
+        let read = match &json {
+            _ if !response.status().is_success() => {
+                Err(self.error(&response, json.as_ref().unwrap_or(&Value::Null), start))
+            }
+            Some(json) => dialect.reply(json),
+            None => {
+                let flaw = Some(if whole { Flaw::Malformed } else { Flaw::CutOff });
+                Ok(Reply { text: start(), flaw, ..Reply::default() })
+            }
+        };
+        match read {
+            Ok(reply) => {
+                // A gateway that does not count sends zeros.
+                let counted = |usage: &Usage| {
+                    usage.input_tokens > 0 && (usage.output_tokens > 0 || reply.text.is_empty())
+                };
+                Ok(Reply { usage: reply.usage.filter(counted), body, ..reply })
+            }
+            Err(error) => {
+                let about_the_request = error.fault == Fault::Rejected
+                    || error.message.contains("No endpoints found that");
+                let details = &json.as_ref().unwrap_or(&Value::Null)["error"];
+                let advice = about_the_request
+                    .then(|| refusal::advice(model, question.prompt, details, &error.message));
+                Err(match advice.flatten() {
+                    Some(advice) => {
+                        CallError { advice: Some(advice), ..error.is(Fault::SettingRefused) }
+                    }
+                    None => error,
+                })
+            }
+        }
     }
 
-    fn interpret(&self, status: u16, headers: &HeaderMap, body: &[u8]) -> Result<Reply, CallError> {
-        let dialect = dialect(self.vendor);
-        let whole = body.len() <= limits::REPLY_BYTES;
-        let json = whole.then(|| serde_json::from_slice::<Value>(body).ok()).flatten();
-        let raw = || String::from_utf8_lossy(&body[..body.len().min(2_000)]).into_owned();
-        if (200..300).contains(&status) {
-            let flaw = Some(if whole { Flaw::Malformed } else { Flaw::CutOff });
-            return json.map_or_else(
-                || Ok(Reply { text: raw(), flaw, ..Reply::default() }),
-                |json| dialect.reply(&json),
-            );
+    fn error(&self, response: &Response, json: &Value, raw: impl Fn() -> String) -> CallError {
+        let (headers, error) = (response.headers(), &json["error"]);
+        let mut message = error["message"].as_str().map_or_else(raw, str::to_owned);
+        // OpenRouter's own message is only "Provider returned error".
+        if let Some(cause) = error["metadata"]["raw"].as_str() {
+            message = format!("{message}: {cause}");
         }
-        let json = json.unwrap_or_default();
-        let message = json["error"]["message"].as_str().map_or_else(raw, str::to_owned);
-        let by_status =
-            CallError { wait: wait_hint(headers), ..CallError::of_status(status, &message) };
-        let error = dialect.error(by_status, &json["error"]);
-        Err(match (headers.get("x-should-retry").map(HeaderValue::as_bytes), error.fault) {
+        let by_status = CallError::of_status(response.status().as_u16(), &message);
+        let error =
+            dialect(self.vendor).error(CallError { wait: wait_hint(headers), ..by_status }, error);
+        match (headers.get("x-should-retry").map(HeaderValue::as_bytes), error.fault) {
             (Some(b"true"), Fault::Rejected) => error.is(Fault::Unavailable),
             (Some(b"false"), Fault::Unavailable | Fault::RateLimited) => error.is(Fault::Rejected),
             _ => error,
-        })
+        }
     }
 
     /// Servers echo keys in their errors, and Postgres cannot store NUL.
     fn storable(&self, mut text: String, most_bytes: usize) -> String {
-        if let Some(key) = self.key.as_ref().filter(|key| key.len() >= 6 && text.contains(*key)) {
-            text = text.replace(key, "[key]");
+        for secret in &self.secrets {
+            if text.contains(secret) {
+                text = text.replace(secret, "[key]");
+            }
         }
         if text.contains('\0') {
             text = text.replace('\0', "\u{fffd}");
@@ -161,12 +222,13 @@ impl Provider {
 }
 
 fn broken(error: reqwest::Error) -> CallError {
-    let fault = if error.is_connect() { Fault::Unavailable } else { Fault::Lost };
-    CallError {
-        fault,
-        message: format!("{:#}", anyhow::Error::new(error.without_url())),
-        wait: None,
-    }
+    let maybe_billed = !error.is_connect();
+    let message = if maybe_billed && error.is_timeout() {
+        "the call timed out".to_owned()
+    } else {
+        format!("{:#}", anyhow::Error::new(error.without_url()))
+    };
+    CallError { maybe_billed, ..CallError::new(Fault::Unavailable, message) }
 }
 
 fn wait_hint(headers: &HeaderMap) -> Option<Duration> {
@@ -181,11 +243,4 @@ fn wait_hint(headers: &HeaderMap) -> Option<Duration> {
             .ok()
     };
     seconds("retry-after-ms", 1000.0).or_else(|| seconds("retry-after", 1.0)).or_else(until_date)
-}
-
-fn merge(target: &mut Value, extra: &Value) {
-    match extra.as_object().filter(|_| target.is_object()) {
-        Some(fields) => fields.iter().for_each(|(name, value)| merge(&mut target[name], value)),
-        None => *target = extra.clone(),
-    }
 }

@@ -8,8 +8,8 @@ use super::{CallError, Fault};
 const TRIES: u32 = 6;
 /// Rate limits pass, so they get more patience; only an endless one stops the job.
 const RATE_LIMITED_TRIES: u32 = 30;
-/// A longer hint is a spent quota in all but name.
-const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
+/// A longer wait is treated as a spent quota.
+pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
 
 #[derive(Debug, PartialEq)]
 pub enum Step {
@@ -30,11 +30,15 @@ pub struct Tries {
 impl Tries {
     pub fn after(&mut self, error: &CallError) -> Step {
         let (count, most, at_most) = match error.fault {
-            Fault::BadKey | Fault::UnknownModel | Fault::QuotaSpent => return Step::Pause,
+            Fault::BadKey
+            | Fault::Barred
+            | Fault::UnknownModel
+            | Fault::QuotaSpent
+            | Fault::SettingRefused => return Step::Pause,
             Fault::Rejected => return Step::GiveUp,
             _ if error.wait > Some(LONGEST_WAIT) => return Step::Pause,
             Fault::RateLimited => (&mut self.rate_limited, RATE_LIMITED_TRIES, Step::Pause),
-            Fault::Unavailable | Fault::Lost => (&mut self.failed, TRIES, Step::GiveUp),
+            Fault::Unavailable => (&mut self.failed, TRIES, Step::GiveUp),
         };
         *count += 1;
         if *count >= most {

@@ -133,7 +133,7 @@ impl Service {
                 && job.caps.calls.is_none_or(|cap| effort.calls <= cap),
             effort,
             predictors: predictors.collect(),
-            warnings: warnings(&job.spec, &[]),
+            warnings: warnings(&job.spec, &[], None),
             spec: job.spec.clone(),
         })
     }

@@ -90,7 +90,7 @@ pub struct Job {
     pub max_cost_usd: f64,
     pub max_calls: Option<i64>,
     pub seconds_left: Option<f64>,
-    /// Settings that could not be applied, unknown prices, and model versions that changed.
+    /// Settings that could not be applied, unknown prices, retiring models, and model versions that changed.
     pub warnings: Vec<String>,
     pub created_at: DateTime<Utc>,
     pub finished_at: Option<DateTime<Utc>>,
@@ -132,7 +132,7 @@ impl From<JobRow> for Job {
             max_cost_usd: usd(row.max_cost_nanos),
             max_calls: row.max_calls,
             seconds_left: pace.map(|pace| (left / pace).ceil()),
-            warnings: warnings(&row.spec, &row.model_versions),
+            warnings: warnings(&row.spec, &row.model_versions, row.finished_at),
             created_at: row.created_at,
             finished_at: row.finished_at,
             spec: row.spec.0,
@@ -140,7 +140,12 @@ impl From<JobRow> for Job {
     }
 }
 
-pub(super) fn warnings(spec: &JobSpec, model_versions: &[String]) -> Vec<String> {
+pub(super) fn warnings(
+    spec: &JobSpec,
+    model_versions: &[String],
+    finished_at: Option<DateTime<Utc>>,
+) -> Vec<String> {
+    let today = finished_at.unwrap_or_else(Utc::now).date_naive();
     let mut warnings = Vec::new();
     for (index, predictor) in spec.predictors.iter().enumerate() {
         let Some(asking) = predictor.asking() else { continue };
@@ -153,6 +158,7 @@ pub(super) fn warnings(spec: &JobSpec, model_versions: &[String]) -> Vec<String>
         if asking.model.price.is_none() {
             warn("has no known price, so only max_calls bounds its cost.".to_owned());
         }
+        asking.model.retirement_notice(today).into_iter().for_each(&mut warn);
         let prefix = format!("{index}:");
         let versions: Vec<_> =
             model_versions.iter().filter_map(|v| v.strip_prefix(&prefix)).collect();

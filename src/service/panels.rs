@@ -1,25 +1,28 @@
 //! Versioned persona panels.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::page::{Page, Paging};
 use super::{Error, Result, Service};
+use crate::invalid::{Invalid, excerpt};
 use crate::predict::panel::{self, BUILT_IN, Panel, Persona};
 use crate::store::idempotency::Idempotency;
 use crate::store::panels::PanelRow;
 
 #[derive(Debug, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
 pub struct PanelRequest {
     /// A name in use gets its next version. Defaults to `custom`.
     pub name: Option<String>,
     #[schema(min_items = 1, max_items = 100)]
     pub personas: Vec<Persona>,
-    /// The paper's panel file has this; it is ignored.
-    #[serde(rename = "_version")]
-    pub file_version: Option<String>,
+    /// Fields whose names start with an underscore are notes, and are ignored.
+    #[serde(flatten)]
+    pub notes: BTreeMap<String, Value>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -48,6 +51,13 @@ impl Service {
         request: PanelRequest,
         idempotency: Option<&Idempotency>,
     ) -> Result<StoredPanel> {
+        if let Some(field) = request.notes.keys().find(|field| !field.starts_with('_')) {
+            let message = format!(
+                "unknown field {}; a panel has name and personas, and notes start with _",
+                excerpt(field)
+            );
+            return Err(Invalid::new("body", message).into());
+        }
         let name = request.name.as_deref().unwrap_or("custom");
         panel::check_name(name)?;
         panel::check_personas(&request.personas)?;

@@ -84,7 +84,9 @@ pub enum Cause {
     CostCap,
     CallCap,
     BadKey,
+    Barred,
     UnknownModel,
+    SettingRefused,
     QuotaSpent,
     UnusableReplies,
     ProviderUnavailable,
@@ -100,6 +102,8 @@ impl Reason {
             Cause::CostCap => "Resume the job with a higher max_cost_usd.",
             Cause::CallCap => "Resume the job with a higher max_calls.",
             Cause::BadKey => "Set the provider's key, restart the service, and resume the job.",
+            Cause::Barred => "Ask the vendor for access, or make a new job with another model.",
+            Cause::SettingRefused => "Change the setting, restart the service, and resume the job.",
             Cause::UnknownModel => {
                 "Check the model's name and the provider's base_url. Resume the job if the model \
                  has become available, or make a new one."
@@ -116,5 +120,12 @@ impl Reason {
             Cause::Internal => "See the service's log, and resume the job.",
         };
         Self { code, message: message.into(), fix: fix.to_owned() }
+    }
+
+    /// Makes a change of the configuration the fix.
+    pub fn with_setting(self, advice: &str) -> Self {
+        let fix =
+            format!("{advice} in the configuration file, restart the service, and resume the job.");
+        Self { fix, ..self }
     }
 }

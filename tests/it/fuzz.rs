@@ -120,17 +120,25 @@ fn importers() {
 
 #[test]
 fn answers() {
+    let (mut read, mut refused) = (0, 0);
     for seed in 0..rounds() * 10 {
         for (sample, listed) in [
             ("```json\n{\"click_intent\": 0.5}\n```", None),
+            ("<think>Hm.</think>{\"click_intent\": \"0.5\"}", None),
             ("{\"click_intents\": [0.5, 1]}", Some(2)),
         ] {
-            let scores =
-                answer::read(&String::from_utf8_lossy(&mutated(seed, sample.as_bytes())), listed)
-                    .unwrap_or_default();
+            assert_eq!(answer::read(sample, listed).unwrap()[0], 0.5);
+            let reply = String::from_utf8_lossy(&mutated(seed, sample.as_bytes())).into_owned();
+            let Ok(scores) = answer::read(&reply, listed) else {
+                refused += 1;
+                continue;
+            };
+            read += 1;
+            assert_eq!(scores.len(), listed.unwrap_or(1), "seed {seed}");
             assert!(scores.iter().all(|score| (0.0..=1.0).contains(score)), "seed {seed}");
         }
     }
+    assert!(read > 100 && refused > 100, "{read} read, {refused} refused");
 }
 
 /// Replaces one value, at any depth, with one of another shape.

@@ -22,6 +22,7 @@ mod rankers;
 mod rankings;
 mod real_data;
 mod released;
+mod replies;
 mod statistics;
 mod support;
 mod vendors;

@@ -66,10 +66,10 @@ impl Run {
         };
 
         tracing::debug!(fault = ?error.fault, message = error.message, "a call failed");
-        if error.fault == Fault::Lost {
+        if error.maybe_billed {
             self.work.unconfirmed_nanos += reserved.nanos;
         }
-        if matches!(error.fault, Fault::Lost | Fault::Unavailable) {
+        if error.fault == Fault::Unavailable {
             lane.unanswered.extend(call.task);
         }
         let outage = error.fault != Fault::Rejected && lane.unanswered.is_general(lane.tasks);
@@ -163,12 +163,17 @@ impl Run {
 fn reason_for(call: &Call, error: &CallError) -> Reason {
     let (cause, what) = match error.fault {
         Fault::BadKey => (Cause::BadKey, "refused the key"),
+        Fault::Barred => (Cause::Barred, "is not served to this region or account"),
+        Fault::SettingRefused => (Cause::SettingRefused, "refused a setting"),
         Fault::UnknownModel => (Cause::UnknownModel, "is not known to its provider"),
         Fault::QuotaSpent => (Cause::QuotaSpent, "has no quota or credit left"),
         Fault::RateLimited => (Cause::QuotaSpent, "stays rate limited"),
-        Fault::Unavailable | Fault::Lost | Fault::Rejected => {
-            (Cause::ProviderUnavailable, "keeps failing")
-        }
+        Fault::Unavailable | Fault::Rejected => (Cause::ProviderUnavailable, "keeps failing"),
     };
-    Reason::new(cause, format!("{} {what}: {}", call.asking.model.id(), error.message))
+    let reason =
+        Reason::new(cause, format!("{} {what}: {}", call.asking.model.id(), error.message));
+    match &error.advice {
+        Some(advice) => reason.with_setting(advice),
+        None => reason,
+    }
 }
