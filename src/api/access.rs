@@ -55,9 +55,25 @@ impl Guard {
     }
 }
 
+/// Whether proxies add a header of this name, which is in lower case.
+fn is_forwarding_header(name: &str) -> bool {
+    name.contains("forwarded")
+        || ["-real-ip", "-client-ip", "-connecting-ip"].iter().any(|end| name.ends_with(end))
+        || matches!(name, "via" | "client-ip" | "x-envoy-external-address")
+}
+
 /// Without keys, this is all that keeps a web page elsewhere from driving the service: directly,
 /// which shows in `Origin`, or by rebinding its own name to loopback, which shows in `Host`.
+/// A proxy on this machine makes anyone's request look local, and shows in the headers that it adds.
 fn check_local(request: &axum::http::request::Parts) -> Answer<()> {
+    if let Some(name) = request.headers.keys().find(|name| is_forwarding_header(name.as_str())) {
+        let detail = format!(
+            "the header {name} shows that this request was forwarded by a proxy, and without API \
+             keys the service would be open to all who reach that proxy; make a key with \
+             `copycast keys create`"
+        );
+        return Err(Problem::new(StatusCode::FORBIDDEN, detail));
+    }
     let header = |name| request.headers.get(name).map(|value| value.to_str().unwrap_or_default());
     let host =
         header(header::HOST).or(request.uri.authority().map(Authority::as_str)).unwrap_or_default();

@@ -27,6 +27,29 @@ async fn without_keys_a_foreign_host_or_origin_is_refused() {
 }
 
 #[tokio::test]
+async fn a_forwarded_request_needs_a_key_and_is_told_why() {
+    let app = App::start().await;
+    let forwarded = |path, name| app.request(Method::GET, path).header(name, "192.0.2.1");
+    for name in [
+        "forwarded",
+        "x-forwarded-for",
+        "x-forwarded-host",
+        "x-forwarded-proto",
+        "x-real-ip",
+        "cf-connecting-ip",
+        "true-client-ip",
+        "via",
+    ] {
+        for path in ["/v1/jobs", "/", "/metrics"] {
+            send(forwarded(path, name)).await.refused(403, &format!("the header {name} shows"));
+        }
+        assert_eq!(send(forwarded("/readyz", name)).await.status, 200);
+    }
+    let key = stdout(app.dir.command(&["keys", "create"])).await;
+    send(forwarded("/v1/jobs", "x-forwarded-for").bearer_auth(key.trim())).await.json(200);
+}
+
+#[tokio::test]
 async fn once_a_key_exists_every_request_needs_one() {
     let app = App::start().await;
     let create = async |arguments: &[&str]| {
