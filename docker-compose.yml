@@ -7,12 +7,24 @@ x-copycast: &copycast
   environment:
     DATABASE_URL: postgres://copycast@postgres/copycast
     PGPASSWORD: *password
+    COPYCAST_CONFIG: /etc/copycast.toml
     # Passed on if they are set.
     GEMINI_API_KEY:
     OPENAI_API_KEY:
     ANTHROPIC_API_KEY:
+  # For the variables that the configuration names in api_key_env.
+  env_file:
+    - path: .env
+      required: false
   volumes:
     - encoder:/home/copycast/.cache
+    - type: bind
+      source: ${COPYCAST_CONFIG:-/dev/null}
+      target: /etc/copycast.toml
+      read_only: true
+      bind:
+        # A path that is wrong should be an error, not a new folder.
+        create_host_path: false
   depends_on:
     postgres:
       condition: service_healthy
@@ -23,6 +35,10 @@ x-copycast: &copycast
 services:
   postgres:
     image: postgres:17
+    # Each copycast process takes up to 16 connections, so this is room for 30.
+    command: [postgres, -c, max_connections=500]
+    # Docker's own 64 MB can be too little for parallel queries and index builds.
+    shm_size: 256mb
     environment:
       POSTGRES_USER: copycast
       POSTGRES_PASSWORD: *password
