@@ -32,3 +32,6 @@ pub const TRAINING_TEXTS: usize = 60_000;
 pub const REPLY_BYTES: usize = 256 << 10;
 pub const PAGE: usize = 1_000;
 pub const REQUESTS_IN_FLIGHT: usize = 512;
+/// How long the service waits for a request's headers, or for more of its body.
+pub const CLIENT_SILENCE: std::time::Duration = std::time::Duration::from_secs(30);
+pub const BODY_BYTES_PER_SECOND: u32 = 1 << 10;

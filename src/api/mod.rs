@@ -1,11 +1,13 @@
 //! The HTTP interface: one file for each resource, and what they share.
 
 mod access;
+mod connections;
 mod datasets;
 mod extract;
 mod health;
 mod jobs;
 mod observe;
+mod pace;
 mod packages;
 mod pages;
 mod panels;
@@ -16,19 +18,18 @@ mod results;
 mod upload;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::middleware::{from_fn, from_fn_with_state};
 use tower_http::catch_panic::CatchPanicLayer;
-use tower_http::timeout::RequestBodyTimeoutLayer;
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{Content, Ref, RefOr, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
 
 pub use access::Exposure;
+pub use connections::serve;
 pub use problem::Problem;
 
 use crate::service::Service;
@@ -99,7 +100,7 @@ pub fn router(service: Arc<Service>, exposure: Exposure) -> Router {
         .method_not_allowed_fallback(problem::wrong_method)
         // The extractors set their own limits, and name them when they are passed.
         .layer(DefaultBodyLimit::disable())
-        .layer(RequestBodyTimeoutLayer::new(Duration::from_secs(30)))
+        .layer(from_fn(pace::require))
         .layer(CatchPanicLayer::custom(problem::panicked))
         .layer(from_fn(observe::request))
         .with_state(service)

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use axum::serve::ListenerExt;
 use clap::Args;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
@@ -54,13 +53,8 @@ impl Serve {
                 Err(error) => tracing::error!(%error, "rankers will not work until this is fixed"),
             }
         });
-        let http = axum::serve(
-            listener.tap_io(|stream| _ = stream.set_nodelay(true)),
-            api::router(Arc::clone(service), exposure),
-        );
-        let http = tokio::spawn(
-            http.with_graceful_shutdown(service.shutdown.clone().cancelled_owned()).into_future(),
-        );
+        let router = api::router(Arc::clone(service), exposure);
+        let http = tokio::spawn(api::serve(listener, router, service.shutdown.clone()));
         let working = work_until_signalled(service)?;
         tracing::info!(url, "listening");
         working.await;

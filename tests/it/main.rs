@@ -23,6 +23,7 @@ mod rankings;
 mod real_data;
 mod released;
 mod replies;
+mod slow_clients;
 mod statistics;
 mod support;
 mod vendors;
