@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use axum::Json;
-use axum::extract::State;
+use axum::extract::{Request, State};
+use axum::middleware::Next;
+use axum::response::Response;
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -47,11 +49,21 @@ async fn healthz() -> Json<Health> {
     Json(Health { status: "ok" })
 }
 
-/// The database answers.
+/// The database answers, and its disk is not full.
 #[utoipa::path(get, path = "/readyz", tag = "service", responses((status = OK, description = "Ready", body = Health)))]
 async fn readyz(State(service): App) -> Answer<Json<Health>> {
     service.check_ready().await?;
     Ok(healthz().await)
+}
+
+/// A full disk shows as many other faults, such as a database that does not answer. This gives
+/// the cause in their place.
+pub async fn name_full_disk(State(service): App, request: Request, next: Next) -> Answer<Response> {
+    let response = next.run(request).await;
+    if response.status().is_server_error() {
+        service.check_room()?;
+    }
+    Ok(response)
 }
 
 /// This process's metrics, for Prometheus.

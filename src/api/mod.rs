@@ -101,6 +101,7 @@ pub fn router(service: Arc<Service>, exposure: Exposure) -> Router {
         // The extractors set their own limits, and name them when they are passed.
         .layer(DefaultBodyLimit::disable())
         .layer(from_fn(pace::require))
+        .layer(from_fn_with_state(Arc::clone(&service), health::name_full_disk))
         .layer(CatchPanicLayer::custom(problem::panicked))
         .layer(from_fn(observe::request))
         .with_state(service)

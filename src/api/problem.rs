@@ -82,6 +82,11 @@ impl From<ImportError> for Problem {
 
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
+        if error.is_disk_full() {
+            tracing::warn!(cause = %error, "the disk is full");
+            let detail = "the disk is full; free some space, and the service and its jobs go on by themselves";
+            return Self::new(StatusCode::SERVICE_UNAVAILABLE, detail);
+        }
         let status = match error {
             Error::Invalid(invalid) => return invalid.into(),
             Error::Import(error) => return error.into(),

@@ -1,5 +1,6 @@
 //! The commands.
 
+mod backup;
 mod client;
 mod keys;
 mod open;
@@ -24,6 +25,7 @@ use crate::config::ConfigError;
 use crate::import::ImportError;
 use crate::invalid::Invalid;
 use crate::service::{self, bundle};
+use crate::store::backup::BackupError;
 use crate::store::cluster::keeper;
 
 /// Rank headlines before you test them, and check any predictor against real A/B tests.
@@ -69,6 +71,10 @@ enum Command {
     Train(Box<train::Train>),
     /// Recompute every number in a job's bundle
     Verify { bundle: PathBuf },
+    /// Save the whole database to a new file; the service can go on running
+    Backup { file: PathBuf },
+    /// Load a backup into a new data directory, or an empty database
+    Restore { file: PathBuf },
     /// Manage API keys
     #[command(subcommand)]
     Keys(keys::Keys),
@@ -125,6 +131,8 @@ fn run(command: Command, common: &Common) -> anyhow::Result<()> {
             Command::Rank(rank) => rank.run(common).await,
             Command::Study(study) => study.run(common).await,
             Command::Train(train) => train.run(common).await,
+            Command::Backup { file } => backup::backup(&file, common).await,
+            Command::Restore { file } => backup::restore(&file, common).await,
             Command::Keys(keys) => keys.run(common).await,
             Command::Verify { bundle } => verify(&bundle, common),
             Command::KeepPostgres { .. } => Ok(()),
@@ -173,6 +181,7 @@ fn exit_code(error: &anyhow::Error) -> u8 {
     let bad_input = error.is::<Invalid>()
         || error.is::<ImportError>()
         || error.is::<ConfigError>()
+        || matches!(error.downcast_ref(), Some(BackupError::NotADump(_)))
         || error
             .downcast_ref::<Problem>()
             .is_some_and(|p| matches!(p.status, 400 | 404 | 413 | 422))
@@ -196,6 +205,8 @@ fn start_logging(is_service: bool) {
     let logs = tracing_subscriber::fmt()
         .with_env_filter(filter)
         .with_writer(std::io::stderr)
+        // A log on a full disk cannot be written, and reporting that would panic.
+        .log_internal_errors(false)
         .with_target(false);
     if std::io::stderr().is_terminal() {
         logs.init();

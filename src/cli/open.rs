@@ -14,12 +14,13 @@ use crate::jobs::Resources;
 use crate::providers::Providers;
 use crate::ranker::Engine;
 use crate::service::Service;
-use crate::store::Store;
 use crate::store::cluster::Cluster;
+use crate::store::{Database, Store};
 
 pub struct Opened {
     pub service: Arc<Service>,
-    _cluster: Option<Cluster>,
+    /// A private cluster runs for as long as this lives.
+    _database: Database,
 }
 
 impl Common {
@@ -39,24 +40,27 @@ impl Common {
         Ok(Engine::new(self.load_config()?.encoder_dir))
     }
 
+    /// Makes the data directory, and starts the private cluster unless DATABASE_URL names another.
+    pub async fn database(&self, config: &Config) -> anyhow::Result<Database> {
+        let data_dir = self.data_dir();
+        let made = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&data_dir);
+        made.with_context(|| format!("the data directory {} cannot be made", data_dir.display()))?;
+        if let Some(url) = std::env::var("DATABASE_URL").ok().filter(|url| !url.is_empty()) {
+            return Ok(Database::Outside(
+                url.parse().context("DATABASE_URL is not a Postgres URL")?,
+            ));
+        }
+        let cluster = Cluster::join(&data_dir, config.postgres_bin_dir.as_deref()).await?;
+        Ok(Database::Private(Box::new(cluster)))
+    }
+
     pub async fn open(&self) -> anyhow::Result<Opened> {
         let (config, data_dir) = (self.load_config()?, self.data_dir());
         let providers = Providers::new(&config)?;
-        let made = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&data_dir);
-        made.with_context(|| format!("the data directory {} cannot be made", data_dir.display()))?;
-        let (cluster, options) =
-            match std::env::var("DATABASE_URL").ok().filter(|url| !url.is_empty()) {
-                Some(url) => (None, url.parse().context("DATABASE_URL is not a Postgres URL")?),
-                None => {
-                    let cluster =
-                        Cluster::join(&data_dir, config.postgres_bin_dir.as_deref()).await?;
-                    let options = cluster.options();
-                    (Some(cluster), options)
-                }
-            };
+        let database = self.database(&config).await?;
         let engine = Engine::new(config.encoder_dir.clone());
-        let resources = Resources::new(Store::open(options).await?, providers, engine);
-        Ok(Opened { service: Service::new(resources, config, data_dir), _cluster: cluster })
+        let resources = Resources::new(Store::open(&database).await?, providers, engine);
+        Ok(Opened { service: Service::new(resources, config, data_dir), _database: database })
     }
 }
 

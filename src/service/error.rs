@@ -54,6 +54,17 @@ impl From<RankerError> for Error {
 }
 
 impl Error {
+    pub fn is_disk_full(&self) -> bool {
+        let is_full = |cause: &std::io::Error| cause.kind() == std::io::ErrorKind::StorageFull;
+        match self {
+            Self::Store(error) => error.is_disk_full(),
+            Self::Internal(error) => {
+                error.chain().filter_map(|cause| cause.downcast_ref()).any(is_full)
+            }
+            _ => false,
+        }
+    }
+
     /// Places an invalid field inside an enclosing one.
     pub(super) fn within(self, parent: &str) -> Self {
         match self {

@@ -228,7 +228,12 @@ impl Service {
     }
 
     pub async fn job(&self, id: Uuid) -> Result<Job> {
-        self.job_row(id).await.map(Job::from)
+        let job = Job::from(self.job_row(id).await?);
+        if job.status.is_active() {
+            // A job that waits for disk space cannot store that it does.
+            self.check_room()?;
+        }
+        Ok(job)
     }
 
     pub async fn jobs(&self, query: JobQuery) -> Result<Page<Job>> {

@@ -102,7 +102,12 @@ impl Service {
     }
 
     pub async fn check_ready(&self) -> Result<()> {
+        self.check_room()?;
         Ok(self.store.ping().await?)
+    }
+
+    pub fn check_room(&self) -> Result<()> {
+        Ok(self.store.check_room()?)
     }
 
     pub fn models(&self) -> Vec<Model> {

@@ -1,5 +1,6 @@
 //! All SQL, and the private Postgres cluster.
 
+pub mod backup;
 pub mod cluster;
 pub mod datasets;
 mod gates;
@@ -21,8 +22,12 @@ use sqlx::{ConnectOptions, PgExecutor, PgPool};
 use tokio::sync::watch;
 use uuid::Uuid;
 
-const CONNECTIONS: u32 = 16;
+use cluster::{Cluster, Disk};
+
+/// The most that one process opens.
+pub const CONNECTIONS: u32 = 16;
 const CHANNEL: &str = "copycast";
+static MIGRATIONS: sqlx::migrate::Migrator = sqlx::migrate!();
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -37,6 +42,18 @@ pub enum StoreError {
     KeyTaken,
     #[error("the dataset already has a package with this test id")]
     PackageExists,
+}
+
+impl StoreError {
+    pub fn is_disk_full(&self) -> bool {
+        match self {
+            Self::Away(sqlx::Error::Database(cause)) => {
+                cause.code().is_some_and(|code| code == "53100")
+            }
+            Self::Away(sqlx::Error::Io(cause)) => cause.kind() == std::io::ErrorKind::StorageFull,
+            _ => false,
+        }
+    }
 }
 
 impl From<sqlx::Error> for StoreError {
@@ -77,13 +94,30 @@ impl Window {
     }
 }
 
+/// Where the data is.
+pub enum Database {
+    Private(Box<Cluster>),
+    Outside(reqwest::Url),
+}
+
+impl Database {
+    fn options(&self) -> Result<PgConnectOptions> {
+        Ok(match self {
+            Self::Private(cluster) => cluster.options(),
+            Self::Outside(url) => PgConnectOptions::from_url(url)?,
+        })
+    }
+}
+
 #[derive(Clone)]
 pub struct Store {
     pool: PgPool,
+    /// None for an outside database, whose disk cannot be seen from here.
+    disk: Option<Disk>,
 }
 
 impl Store {
-    pub async fn open(options: PgConnectOptions) -> Result<Self> {
+    pub async fn open(database: &Database) -> Result<Self> {
         let settings = [
             // A frozen process must not hold a job's row lock for ever.
             ("idle_in_transaction_session_timeout", "20s"),
@@ -93,13 +127,25 @@ impl Store {
             ("enable_bitmapscan", "off"),
             ("jit", "off"),
         ];
-        let options = options.options(settings).disable_statement_logging();
+        let options = database.options()?.options(settings).disable_statement_logging();
         // A pool would hide why it cannot connect behind a time-out.
-        sqlx::migrate!().run(&mut options.connect().await?).await?;
+        MIGRATIONS.run(&mut options.connect().await?).await?;
         let pool = PgPoolOptions::new()
             .max_connections(CONNECTIONS)
             .acquire_timeout(Duration::from_secs(3));
-        Ok(Self { pool: pool.connect_lazy_with(options) })
+        let disk = match database {
+            Database::Private(cluster) => Some(cluster.disk()),
+            Database::Outside(_) => None,
+        };
+        Ok(Self { pool: pool.connect_lazy_with(options), disk })
+    }
+
+    /// Fails while the private cluster's disk is full, even if Postgres still answers reads.
+    pub fn check_room(&self) -> Result<()> {
+        if self.disk.as_ref().is_some_and(Disk::is_full) {
+            return Err(sqlx::Error::Io(std::io::ErrorKind::StorageFull.into()).into());
+        }
+        Ok(())
     }
 
     pub async fn ping(&self) -> Result<()> {

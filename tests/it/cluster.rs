@@ -8,7 +8,7 @@ use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 use tokio::net::{TcpListener, UnixStream};
 
-use crate::support::app::{BINARY, DataDir, SERVE, command, output, stdout};
+use crate::support::app::{BINARY, DataDir, SERVE, command, output, signal, stdout};
 use crate::support::{App, items, made_up, text, until};
 
 fn by_length() -> Value {
@@ -29,6 +29,39 @@ async fn postgres_stops_with_the_service_even_after_kill_9_and_restarts_at_once(
     app.restart().await;
     assert!(app.server.stop(Signal::SIGTERM).await.success());
     assert_eq!(app.dir.postgres_pid(), None);
+}
+
+#[tokio::test]
+async fn the_service_comes_back_after_its_keeper_has_been_killed() {
+    let mut app = App::start().await;
+    let mut worker = app.worker().await;
+    let ranking = format!("/v1/rankings/{}", text(&app.rank(by_length()).await["id"]));
+    for _ in 0..2 {
+        let postgres = app.dir.postgres_pid().unwrap();
+        let mut parent = Command::new("ps");
+        parent.args(["-o", "ppid=", "-p", &postgres.to_string()]);
+        signal(stdout(parent).await.trim().parse().unwrap(), Signal::SIGKILL);
+        until("another Postgres answers", async || {
+            app.dir.postgres_pid().filter(|&pid| pid != postgres)?;
+            (app.get(&ranking).await.status == 200).then_some(())
+        })
+        .await;
+    }
+    app.rank(by_length()).await;
+    worker.stop(Signal::SIGTERM).await;
+    assert!(app.server.stop(Signal::SIGTERM).await.success());
+    assert_eq!(app.dir.postgres_pid(), None);
+}
+
+#[tokio::test]
+async fn the_private_cluster_and_compose_have_connections_for_thirty_processes() {
+    let app = App::start().await;
+    let private = sqlx::query_scalar::<_, String>("show max_connections");
+    let private = private.fetch_one(&mut app.dir.database().await).await.unwrap();
+    let compose = include_str!("../../docker-compose.yml").split_once("max_connections=").unwrap();
+    for most in [&private, compose.1.split(|c: char| !c.is_ascii_digit()).next().unwrap()] {
+        assert!(most.parse::<u32>().unwrap() > 30 * copycast::store::CONNECTIONS);
+    }
 }
 
 #[tokio::test]
@@ -59,7 +92,7 @@ async fn it_runs_as_an_ordinary_user_in_a_folder_with_a_long_odd_name() {
     let length = if cfg!(target_os = "linux") { 12 } else { 1 };
     keys.args(["keys", "create", "--data-dir"]).arg(dir.path().join("my é, data".repeat(length)));
     keys.env_remove("DATABASE_URL").current_dir("/");
-    if nix::unistd::Uid::effective().is_root() {
+    if rustix::process::geteuid().is_root() {
         keys.uid(65_534).gid(65_534);
     }
     assert!(stdout(keys).await.starts_with("cc_"));
@@ -71,6 +104,18 @@ async fn without_postgres_it_says_how_to_install_it() {
     let ended = output(dir.command(&SERVE)).await;
     assert_eq!(ended.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&ended.stderr).contains("apt-get install postgresql"));
+}
+
+#[tokio::test]
+async fn a_postgres_that_lacks_a_library_is_reported_with_it() {
+    let dir = DataDir::new("postgres_bin_dir = '.'");
+    let said =
+        "error while loading shared libraries: libicuuc.so.67: cannot open shared object file";
+    let initdb = dir.write("initdb", format!("#!/bin/sh\necho \"$0: {said}\" >&2\nexit 127\n"));
+    std::fs::set_permissions(initdb, std::fs::Permissions::from_mode(0o755)).unwrap();
+    let said = String::from_utf8(output(dir.command(&SERVE)).await.stderr).unwrap();
+    assert!(said.contains("needs the library libicuuc.so.67"), "{said}");
+    assert!(said.contains("apt-get install postgresql"), "{said}");
 }
 
 #[tokio::test]

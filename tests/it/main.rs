@@ -4,6 +4,7 @@
 
 mod access;
 mod analysis;
+mod backups;
 mod budgets;
 mod cli;
 mod cluster;
@@ -13,6 +14,7 @@ mod datasets;
 mod downloads;
 mod exports;
 mod failures;
+mod full_disk;
 mod fuzz;
 mod idempotency;
 mod jobs;

@@ -6,7 +6,7 @@ use std::io::Read;
 use serde_json::{Value, json};
 
 use crate::statistics::assert_matches;
-use crate::support::app::{DataDir, SERVE, stdout};
+use crate::support::app::{DataDir, SERVE, output, stdout};
 use crate::support::{App, assert_near, items, number};
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/release-0.1");
@@ -26,29 +26,70 @@ fn assert_kept(now: &Value, then: &Value, path: &str) {
     }
 }
 
-#[tokio::test]
-async fn its_database_and_trained_ranker_open() {
+/// A cluster whose database `released` is as that release left it, and that database's URL.
+async fn released_database() -> (App, String) {
     let owner = App::start().await;
-    sqlx::raw_sql("create database released")
-        .execute(&mut owner.dir.database().await)
-        .await
-        .unwrap();
+    let create = sqlx::raw_sql("create database released");
+    create.execute(&mut owner.dir.database().await).await.unwrap();
     let url = owner.dir.database_url().replace("/postgres?", "/released?");
-    let mut dump = String::new();
-    flate2::read::GzDecoder::new(
-        std::fs::File::open(format!("{FIXTURES}/database.sql.gz")).unwrap(),
-    )
-    .read_to_string(&mut dump)
-    .unwrap();
-    sqlx::raw_sql(sqlx::AssertSqlSafe(dump))
-        .execute(&sqlx::PgPool::connect(&url).await.unwrap())
-        .await
-        .unwrap();
+    let (file, mut dump) =
+        (std::fs::File::open(format!("{FIXTURES}/database.sql.gz")), String::new());
+    flate2::read::GzDecoder::new(file.unwrap()).read_to_string(&mut dump).unwrap();
+    execute(&url, dump).await;
+    (owner, url)
+}
+
+async fn execute(url: &str, sql: String) {
+    let database = sqlx::PgPool::connect(url).await.unwrap();
+    sqlx::raw_sql(sqlx::AssertSqlSafe(sql)).execute(&database).await.unwrap();
+}
+
+async fn serve_on(url: &str) -> App {
     let dir = DataDir::new("");
     let mut serve = dir.command(&SERVE);
     serve.env("DATABASE_URL", url);
-    let app = App::run(dir, serve).await;
+    App::run(dir, serve).await
+}
 
+#[tokio::test]
+async fn its_database_and_trained_ranker_open() {
+    let (_owner, url) = released_database().await;
+    assert_answers_as_it_did(&serve_on(&url).await).await;
+}
+
+#[tokio::test]
+async fn a_dump_made_by_its_documented_command_is_restored() {
+    let ((owner, _), dir) = (released_database().await, DataDir::new(""));
+    let mut dump = std::process::Command::new("pg_dump");
+    dump.arg("-h").arg(owner.dir.path().join("postgres"));
+    dump.args(["-U", "copycast", "-Fc", "released"]);
+    dir.write("copycast.dump", output(dump).await.stdout);
+    stdout(dir.command(&["restore", "copycast.dump"])).await;
+    let serve = dir.command(&SERVE);
+    assert_answers_as_it_did(&App::run(dir, serve).await).await;
+}
+
+#[tokio::test]
+async fn its_idempotency_keys_are_kept_unless_their_resource_is_gone() {
+    let (_owner, url) = released_database().await;
+    let tables = ["datasets", "jobs", "packages", "panels", "rankers", "rankings"];
+    let mut sql = "insert into panels values (gen_random_uuid(), 'made-up', 1, '[]');
+                   insert into idempotency_keys values ('test gone', '', gen_random_uuid());"
+        .to_owned();
+    for table in tables {
+        sql += &format!(
+            "insert into idempotency_keys select 'test {table}', '', id from {table} limit 1;"
+        );
+    }
+    execute(&url, sql).await;
+    let _migrated = serve_on(&url).await;
+    let kept = sqlx::query_scalar::<_, String>(
+        "select substr(key, 6) from idempotency_keys where key like 'test %' order by key",
+    );
+    assert_eq!(kept.fetch_all(&sqlx::PgPool::connect(&url).await.unwrap()).await.unwrap(), tables);
+}
+
+async fn assert_answers_as_it_did(app: &App) {
     let answers: Value =
         serde_json::from_slice(&std::fs::read(format!("{FIXTURES}/answers.json")).unwrap())
             .unwrap();

@@ -9,9 +9,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail, ensure};
-use nix::fcntl::{FcntlArg, FdFlag, fcntl};
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::{Pid, Uid, User};
+use rustix::io::{FdFlags, fcntl_setfd};
+use rustix::process::{Pid, Signal, geteuid, kill_process};
 
 use super::{Layout, USER};
 
@@ -28,7 +27,7 @@ pub fn run(data_dir: &Path, bin_dir: &Path) -> anyhow::Result<()> {
     }
     let (handle, home) = layout.open_home()?;
     // Postgres reaches its files through this handle, so it has to inherit it.
-    fcntl(&handle, FcntlArg::F_SETFD(FdFlag::empty()))?;
+    fcntl_setfd(&handle, FdFlags::empty())?;
     let server =
         Server { bin_dir: bin_dir.to_owned(), home, account: account(handle.metadata()?.uid())? };
     server.prepare()?;
@@ -48,7 +47,7 @@ pub fn run(data_dir: &Path, bin_dir: &Path) -> anyhow::Result<()> {
             }
             // The lock is held until Postgres has stopped, which makes a new user wait.
             _exclusive_lock => {
-                kill(Pid::from_raw(postgres.id() as i32), Signal::SIGINT)?;
+                kill_process(Pid::from_child(&postgres), Signal::INT)?;
                 postgres.wait()?;
                 drop(alone);
                 return Ok(());
@@ -57,16 +56,30 @@ pub fn run(data_dir: &Path, bin_dir: &Path) -> anyhow::Result<()> {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Account {
+    uid: u32,
+    gid: u32,
+}
+
+impl Account {
+    fn find(name_or_uid: &str) -> Option<Self> {
+        let id = |option| {
+            let output = Command::new("/usr/bin/id").args([option, name_or_uid]).output().ok()?;
+            String::from_utf8(output.stdout).ok()?.trim().parse().ok()
+        };
+        Some(Self { uid: id("-u")?, gid: id("-g")? })
+    }
+}
+
 /// Postgres refuses to run as root, so root borrows an account: the cluster's owner, if it has one.
-fn account(owner: u32) -> anyhow::Result<Option<User>> {
-    if !Uid::effective().is_root() {
+fn account(owner: u32) -> anyhow::Result<Option<Account>> {
+    if !geteuid().is_root() {
         return Ok(None);
     }
-    let owner = User::from_uid(Uid::from_raw(owner))?.filter(|owner| !owner.uid.is_root());
-    match owner
-        .or_else(|| ["postgres", "nobody"].iter().find_map(|name| User::from_name(name).ok()?))
-    {
-        Some(user) => Ok(Some(user)),
+    let names = [&owner.to_string(), "postgres", "nobody"];
+    match names.into_iter().filter_map(Account::find).find(|account| account.uid != 0) {
+        Some(account) => Ok(Some(account)),
         None => bail!("there is no `postgres` or `nobody` account; run as an ordinary user"),
     }
 }
@@ -74,7 +87,7 @@ fn account(owner: u32) -> anyhow::Result<Option<User>> {
 struct Server {
     bin_dir: PathBuf,
     home: PathBuf,
-    account: Option<User>,
+    account: Option<Account>,
 }
 
 impl Server {
@@ -82,14 +95,16 @@ impl Server {
         let mut command = Command::new(self.bin_dir.join(program));
         command.current_dir("/");
         if let Some(user) = &self.account {
-            command.uid(user.uid.as_raw()).gid(user.gid.as_raw());
+            command.uid(user.uid).gid(user.gid);
         }
         // Should the keeper itself be killed, Postgres stops too.
         #[cfg(target_os = "linux")]
         #[expect(unsafe_code)]
         // SAFETY: the closure makes one system call, and neither allocates nor locks.
         unsafe {
-            command.pre_exec(|| Ok(nix::sys::prctl::set_pdeathsig(Signal::SIGINT)?));
+            command.pre_exec(|| {
+                Ok(rustix::process::set_parent_process_death_signal(Some(Signal::INT))?)
+            });
         }
         command
     }
@@ -122,6 +137,8 @@ impl Server {
         for setting in [
             "listen_addresses=",
             "port=5432",
+            // Room for 30 processes; the usual 100 is used up by seven.
+            "max_connections=500",
             "log_min_error_statement=panic",
             "log_checkpoints=off",
         ] {
@@ -132,13 +149,13 @@ impl Server {
 }
 
 /// Hands a folder to the account, with its contents if they came from a copy made as root.
-fn give(path: &Path, user: &User) -> std::io::Result<()> {
+fn give(path: &Path, user: &Account) -> std::io::Result<()> {
     let metadata = path.symlink_metadata()?;
-    if metadata.uid() == user.uid.as_raw() {
+    if metadata.uid() == user.uid {
         return Ok(());
     }
     if metadata.is_dir() {
         std::fs::read_dir(path)?.try_for_each(|entry| give(&entry?.path(), user))?;
     }
-    std::os::unix::fs::lchown(path, Some(user.uid.as_raw()), Some(user.gid.as_raw()))
+    std::os::unix::fs::lchown(path, Some(user.uid), Some(user.gid))
 }

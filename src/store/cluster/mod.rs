@@ -2,23 +2,27 @@
 //!
 //! Each such process holds a shared lock on one file. A keeper process runs Postgres and waits for
 //! the exclusive lock, which it gets when the last of them has gone, however it died.
+//! Whichever of them finds that there is no keeper starts one.
 
 mod binaries;
+mod disk;
 pub mod keeper;
+mod supervisor;
 
 use std::fs::{DirBuilder, File};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use sqlx::postgres::PgConnectOptions;
-use sqlx::{ConnectOptions, Connection};
+
+pub(super) use binaries::find_client;
+pub(super) use disk::Disk;
+use supervisor::Supervisor;
 
 const USER: &str = "copycast";
-/// Recovery after a crash can be slow; a keeper that fails is noticed at once.
-const START_TIMEOUT: Duration = Duration::from_secs(600);
+const DATABASE: &str = "postgres";
 
 #[derive(Debug, thiserror::Error)]
 pub enum ClusterError {
@@ -26,11 +30,14 @@ pub enum ClusterError {
     Directory(#[from] std::io::Error),
     #[error("{0}")]
     Binaries(String),
+    #[error("the private Postgres cannot start: the disk of {} is full; free some space", .0.display())]
+    DiskFull(PathBuf),
     #[error("the private Postgres did not start. The end of {}:\n{tail}", log.display())]
     Start { log: PathBuf, tail: String },
 }
 
 /// The files of a cluster.
+#[derive(Clone)]
 struct Layout {
     data_dir: PathBuf,
 }
@@ -73,6 +80,8 @@ pub struct Cluster {
     users: File,
     _home: File,
     options: PgConnectOptions,
+    disk: Disk,
+    supervisor: tokio::task::JoinHandle<()>,
 }
 
 impl Cluster {
@@ -89,41 +98,51 @@ impl Cluster {
             .port(5432)
             .ssl_mode(sqlx::postgres::PgSslMode::Disable)
             .username(USER)
-            .database("postgres");
+            .database(DATABASE);
 
-        let (started, mut keeper) = (Instant::now(), None::<std::process::Child>);
-        loop {
-            let kept = layout.has_keeper()?;
-            if kept && let Ok(connection) = options.connect().await {
-                _ = connection.close().await;
-                // Someone has to wait for the keeper, or it would linger as a zombie.
-                std::thread::spawn(move || keeper.map(|mut keeper| keeper.wait()));
-                return Ok(Self { layout, users, _home: home, options });
-            }
-            let exit = keeper.as_mut().map(std::process::Child::try_wait).transpose()?;
-            if exit.flatten().is_some_and(|status| !status.success())
-                || started.elapsed() > START_TIMEOUT
-            {
-                let log = std::fs::read_to_string(layout.log()).unwrap_or_default();
-                let lines: Vec<_> = log.lines().collect();
-                let tail = lines[lines.len().saturating_sub(8)..].join("\n");
-                return Err(ClusterError::Start { log: layout.log(), tail });
-            } else if !kept && exit != Some(None) {
-                keeper = Some(spawn_keeper(&layout, bin_dir).await?);
-            }
-            tokio::time::sleep(Duration::from_millis(10)).await;
-        }
+        let disk = Disk::default();
+        let mut supervisor = Supervisor {
+            layout: layout.clone(),
+            bin_dir: bin_dir.map(Path::to_owned),
+            program: std::env::current_exe()?,
+            options: options.clone(),
+            disk: disk.clone(),
+            keeper: None,
+        };
+        supervisor.start().await?;
+        let supervisor = tokio::spawn(supervisor.watch());
+        Ok(Self { layout, users, _home: home, options, disk, supervisor })
     }
 
-    pub fn options(&self) -> PgConnectOptions {
+    pub(super) fn options(&self) -> PgConnectOptions {
         self.options.clone()
     }
+
+    pub(super) fn disk(&self) -> Disk {
+        self.disk.clone()
+    }
+
+    /// Tells a client program such as `pg_dump` where the cluster is.
+    pub(super) fn aim(&self, client: &mut Command) {
+        // A socket's path holds about 100 bytes, so on Linux it goes through the working directory.
+        let home = self.layout.home();
+        let host = if cfg!(target_os = "linux") { Path::new("/proc/self/cwd") } else { &home };
+        // The user's own PG* settings could lead it to another server.
+        client.env_clear().envs(passed_on()).current_dir(&home).arg("--host").arg(host);
+        client.args(["--port=5432", "--username", USER, "--dbname", DATABASE]);
+    }
+}
+
+/// All that Postgres's programs get of the environment, which also holds the vendors' keys.
+fn passed_on() -> impl Iterator<Item = (std::ffi::OsString, std::ffi::OsString)> {
+    std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "LD_LIBRARY_PATH")
 }
 
 impl Drop for Cluster {
     /// If this is the last user, returns only once Postgres has stopped, so that the data
     /// directory can be copied as soon as the process has ended.
     fn drop(&mut self) {
+        self.supervisor.abort();
         _ = self.users.unlock();
         let deadline = Instant::now() + Duration::from_secs(30);
         while Instant::now() < deadline && self.layout.has_keeper().unwrap_or(false) {
@@ -134,21 +153,4 @@ impl Drop for Cluster {
             std::thread::sleep(Duration::from_millis(5));
         }
     }
-}
-
-async fn spawn_keeper(
-    layout: &Layout,
-    bin_dir: Option<&Path>,
-) -> Result<std::process::Child, ClusterError> {
-    let major = std::fs::read_to_string(layout.home().join("data/PG_VERSION")).ok();
-    let bin_dir = binaries::find(bin_dir, major.and_then(|text| text.trim().parse().ok())).await?;
-    let log = private_file(&layout.log())?;
-    let mut keeper = Command::new(std::env::current_exe()?);
-    keeper.arg(keeper::COMMAND).arg("--data-dir").arg(&layout.data_dir).arg(bin_dir);
-    // Postgres gets neither the vendors' keys nor the user's own PG* settings.
-    keeper
-        .env_clear()
-        .envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "LD_LIBRARY_PATH"));
-    // Its own process group keeps Ctrl-C from reaching Postgres before the service has drained.
-    Ok(keeper.process_group(0).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).spawn()?)
 }
