@@ -61,7 +61,7 @@ paths:
     get:
       tags:
       - service
-      summary: The database answers.
+      summary: The database answers, and its disk is not full.
       operationId: readyz
       responses:
         '200':
