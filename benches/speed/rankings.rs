@@ -1,5 +1,5 @@
-use nix::sys::signal::Signal;
 use rand_chacha::ChaCha8Rng;
+use rustix::process::Signal;
 use serde_json::json;
 
 use crate::measure::{median, percentile, show, show_time, timed};
@@ -18,7 +18,7 @@ pub async fn run() {
     let (mut app, cold) = timed(App::with_config(&fake.config(""))).await;
     show_time("first start, to ready", cold);
     app.server.logged("the encoder is loaded").await;
-    app.server.stop(Signal::SIGTERM).await;
+    app.server.stop(Signal::TERM).await;
     let (mut rng, started) = (made_up::rng(11), std::time::Instant::now());
     app.restart().await;
     app.read("/readyz").await;

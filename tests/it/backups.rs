@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
-use nix::sys::signal::Signal;
+use rustix::process::Signal;
 
 use crate::support::app::{DataDir, SERVE, command, output, stdout};
 use crate::support::{App, made_up};
@@ -29,12 +29,12 @@ async fn a_running_service_is_backed_up_and_restored_in_folders_with_long_odd_na
     stdout(command(&old, &["backup", "../copycast.dump"])).await;
     let mode = dir.path().join("copycast.dump").metadata().unwrap().permissions().mode();
     assert_eq!(mode & 0o777, 0o600);
-    app.server.stop(Signal::SIGTERM).await;
+    app.server.stop(Signal::TERM).await;
 
     stdout(command(&new, &["restore", "../copycast.dump"])).await;
     let mut app = App::run(DataDir::new(""), command(&new, &SERVE)).await;
     assert_eq!(dataset_ids(&app).await, [dataset]);
-    app.server.stop(Signal::SIGTERM).await;
+    app.server.stop(Signal::TERM).await;
 }
 
 #[tokio::test]
@@ -53,7 +53,7 @@ async fn neither_command_overwrites_anything() {
     other.dir.write("whole.dump", &dump);
     other.dir.write("cut.dump", &dump[..dump.len() - 300]);
     assert_refused(other.dir.command(&["restore", "whole.dump"]), "stop it first").await;
-    other.server.stop(Signal::SIGTERM).await;
+    other.server.stop(Signal::TERM).await;
     assert_refused(other.dir.command(&["restore", "copycast.toml"]), "is not a dump").await;
     assert_refused(other.dir.command(&["restore", "cut.dump"]), "pg_restore failed").await;
     assert_refused(other.dir.command(&["backup", "empty.dump"]), "never used").await;

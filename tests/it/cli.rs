@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use nix::sys::signal::Signal;
+use rustix::process::Signal;
 use serde_json::Value;
 
 use crate::support::app::{DataDir, Process, output, stdout};
@@ -105,7 +105,7 @@ async fn a_study_stopped_by_its_cap_or_by_ctrl_c_continues_with_the_same_command
     fake.script(|_| Act::Slow(Duration::from_millis(50)));
     let mut running = Process::spawn(study(&["--max-calls", "5000"]));
     fake.reached(300).await;
-    assert_eq!(running.stop(Signal::SIGINT).await.code(), Some(130));
+    assert_eq!(running.stop(Signal::INT).await.code(), Some(130));
     assert!(fake.count() < 1_800 && dir.postgres_pid().is_none());
 
     fake.script(|_| Act::Answer);

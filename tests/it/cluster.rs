@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use nix::sys::signal::Signal;
+use rustix::process::Signal;
 use serde_json::{Value, json};
 use tokio::net::{TcpListener, UnixStream};
 
@@ -19,15 +19,15 @@ fn by_length() -> Value {
 async fn postgres_stops_with_the_service_even_after_kill_9_and_restarts_at_once() {
     let mut app = App::start().await;
     let ranking = format!("/v1/rankings/{}", text(&app.rank(by_length()).await["id"]));
-    app.server.stop(Signal::SIGKILL).await;
+    app.server.stop(Signal::KILL).await;
     app.restart().await;
     app.read(&ranking).await;
 
     assert!(app.dir.postgres_pid().is_some());
-    app.server.stop(Signal::SIGKILL).await;
+    app.server.stop(Signal::KILL).await;
     until("Postgres has stopped", async || app.dir.postgres_pid().is_none().then_some(())).await;
     app.restart().await;
-    assert!(app.server.stop(Signal::SIGTERM).await.success());
+    assert!(app.server.stop(Signal::TERM).await.success());
     assert_eq!(app.dir.postgres_pid(), None);
 }
 
@@ -40,7 +40,7 @@ async fn the_service_comes_back_after_its_keeper_has_been_killed() {
         let postgres = app.dir.postgres_pid().unwrap();
         let mut parent = Command::new("ps");
         parent.args(["-o", "ppid=", "-p", &postgres.to_string()]);
-        signal(stdout(parent).await.trim().parse().unwrap(), Signal::SIGKILL);
+        signal(stdout(parent).await.trim().parse().unwrap(), Signal::KILL);
         until("another Postgres answers", async || {
             app.dir.postgres_pid().filter(|&pid| pid != postgres)?;
             (app.get(&ranking).await.status == 200).then_some(())
@@ -48,8 +48,8 @@ async fn the_service_comes_back_after_its_keeper_has_been_killed() {
         .await;
     }
     app.rank(by_length()).await;
-    worker.stop(Signal::SIGTERM).await;
-    assert!(app.server.stop(Signal::SIGTERM).await.success());
+    worker.stop(Signal::TERM).await;
+    assert!(app.server.stop(Signal::TERM).await.success());
     assert_eq!(app.dir.postgres_pid(), None);
 }
 
@@ -68,9 +68,9 @@ async fn the_private_cluster_and_compose_have_connections_for_thirty_processes()
 async fn postgres_stays_until_its_last_user_has_gone() {
     let mut app = App::start().await;
     let (postgres, mut worker) = (app.dir.postgres_pid(), app.worker().await);
-    app.server.stop(Signal::SIGTERM).await;
+    app.server.stop(Signal::TERM).await;
     assert_eq!(app.dir.postgres_pid(), postgres);
-    worker.stop(Signal::SIGTERM).await;
+    worker.stop(Signal::TERM).await;
     assert_eq!(app.dir.postgres_pid(), None);
 }
 
@@ -160,7 +160,7 @@ async fn requests_get_503_while_postgres_is_away_and_recover_by_themselves() {
 async fn a_copy_of_a_stopped_data_directory_is_a_backup() {
     let mut app = App::start().await;
     let dataset = app.dataset(made_up::csv(5, 2)).await;
-    app.server.stop(Signal::SIGTERM).await;
+    app.server.stop(Signal::TERM).await;
     let restored = DataDir::new("");
     let mut copy = Command::new("cp");
     copy.arg("-R").arg(app.dir.path().join("postgres")).arg(restored.path());

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use nix::sys::signal::Signal;
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::app::signal;
@@ -48,10 +48,10 @@ async fn a_job_survives_faults_a_killed_worker_and_a_crash_of_postgres() {
     let mut worker = app.worker().await;
     worker.logged("work started").await;
     fake.reached(fake.count() + 800).await;
-    worker.stop(Signal::SIGKILL).await;
+    worker.stop(Signal::KILL).await;
     fake.reached(fake.count() + 800).await;
     let postgres = app.dir.postgres_pid().unwrap();
-    signal(postgres, Signal::SIGKILL);
+    signal(postgres, Signal::KILL);
 
     let status = assert_each_stored_once(&app, &job).await;
     assert_ne!(app.dir.postgres_pid(), Some(postgres));
@@ -74,7 +74,7 @@ async fn a_kill_repeats_few_calls_and_what_it_may_have_spent_still_counts() {
     let mut database = app.dir.database().await;
     sqlx::raw_sql("begin; select from jobs for update").execute(&mut database).await.unwrap();
     tokio::time::sleep(Duration::from_secs(1)).await;
-    signal(app.server.child.id(), Signal::SIGKILL);
+    signal(app.server.child.id(), Signal::KILL);
     let killed = Instant::now();
     app.restart().await;
     drop(database);
@@ -107,9 +107,9 @@ async fn a_worker_that_wakes_after_losing_its_lease_stores_nothing() {
     let mut worker = app.worker().await;
     worker.logged("work started").await;
     fake.reached(fake.count() + 500).await;
-    signal(worker.child.id(), Signal::SIGSTOP);
+    signal(worker.child.id(), Signal::STOP);
     let finished = app.succeeded(&job).await;
-    signal(worker.child.id(), Signal::SIGCONT);
+    signal(worker.child.id(), Signal::CONT);
     worker.logged("work ended").await;
     assert_eq!(assert_each_stored_once(&app, &job).await, finished);
 }
@@ -120,7 +120,7 @@ async fn sigterm_stores_the_calls_in_flight_and_repeats_none() {
     fake.script(|_| Act::Slow(Duration::from_millis(300)));
     let (mut app, job) = start(&fake).await;
     fake.reached(40).await;
-    assert!(app.server.stop(Signal::SIGTERM).await.success());
+    assert!(app.server.stop(Signal::TERM).await.success());
     fake.script(|_| Act::Answer);
     app.restart().await;
     assert_eq!(assert_each_stored_once(&app, &job).await["unconfirmed_calls"], 0);

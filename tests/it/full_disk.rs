@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
-use nix::sys::signal::Signal;
+use rustix::process::Signal;
 use serde_json::json;
 
 use crate::support::app::{DataDir, SERVE, command};
@@ -91,5 +91,5 @@ async fn a_full_disk_is_named_and_work_goes_on_once_space_is_freed() {
     // An upload may also fill it by itself.
     disk.fill(20 << 20);
     app.upload("", vec![b'a'; 21 << 20]).await.refused(503, "disk is full");
-    app.server.stop(Signal::SIGTERM).await;
+    app.server.stop(Signal::TERM).await;
 }
