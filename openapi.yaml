@@ -5052,6 +5052,12 @@ components:
           type: number
           format: double
           description: The text's score, less its score without this word.
+        estimated:
+          type: boolean
+          description: In a text of more than eight words, the smaller effects are estimated rather than measured.
+        stands_out:
+          type: boolean
+          description: The effect is large, and is the word's own rather than that of the gap it would leave.
     Wording:
       type: string
       description: The model is a typical reader, or estimates the appeal for the audience.

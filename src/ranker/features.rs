@@ -1,112 +1,172 @@
 //! What the heads see of a text: how strongly each of the encoder's feed-forward neurons fired.
 //! These carry more than the layers' outputs do, since they come after the non-linearity.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::encoder::{Encoder, LAYERS, NEURONS};
+use super::encoder::{Encoder, Model, Network, Reading};
+use super::foreground;
+use super::simd::{Floats, Kernel, LANES, Lanes, ROUNDER, Work, unrolled, upto};
 
-/// Every layer gives each neuron's mean over the tokens, and these layers also its peak.
-const PEAK_LAYERS: [usize; 3] = [5, 8, 11];
-pub const DIMENSIONS: usize = (LAYERS + PEAK_LAYERS.len()) * NEURONS;
-/// Square roots even out rare and common neurons. These scales then fit them in a byte, and give
-/// peaks a quarter of the total variance. Nothing here is fitted to data, so nothing can leak.
-const MEAN_SCALE: f32 = 48.0;
-const PEAK_SCALE: f32 = 28.0;
-/// About the squared distance of a headline's features from the average headline's.
-pub const SPREAD: f64 = 2.6e6;
+pub const DIMENSIONS: usize = Encoder::English.networks()[0].dimensions();
+pub const SPREAD: f64 = Encoder::English.networks()[0].spread;
 
-/// Enough rows for the matrix kernels to run at full speed, and few enough to stay in cache.
-const BATCH_TOKENS: usize = 512;
+/// Enough for the weights to arrive from memory in time, and few enough to stay in a core's cache.
+const BATCH_TOKENS: usize = 64;
 
 pub type Features = Arc<[i8]>;
 
-pub fn of(encoder: &Encoder, texts: &[&[u32]]) -> Vec<Features> {
-    let mut batches = Vec::new();
-    let (mut start, mut tokens) = (0, 0);
-    for (index, ids) in texts.iter().enumerate() {
-        tokens += ids.len();
-        if tokens >= BATCH_TOKENS || index + 1 == texts.len() {
-            batches.push(&texts[start..=index]);
-            (start, tokens) = (index + 1, 0);
-        }
-    }
-    batches
-        .into_par_iter()
-        .with_max_len(1)
-        .flat_map_iter(|batch| of_batch(encoder, batch))
-        .collect()
+pub fn of(model: &Model, texts: &[&[u32]]) -> Vec<Features> {
+    let of_batch = |batch: Vec<usize>| {
+        let texts: Vec<_> = batch.iter().map(|&index| texts[index]).collect();
+        batch.into_iter().zip(of_batch(model, &texts))
+    };
+    let batches = batches(texts, rayon::current_num_threads()).into_par_iter().with_max_len(1);
+    let mut found: Vec<_> = batches.flat_map_iter(of_batch).collect();
+    found.sort_unstable_by_key(|&(index, _)| index);
+    found.into_iter().map(|(_, features)| features).collect()
 }
 
-fn of_batch(encoder: &Encoder, texts: &[&[u32]]) -> Vec<Features> {
-    let mut features = vec![Vec::with_capacity(DIMENSIONS); texts.len()];
-    encoder.run(texts, |layer, mut neurons| {
-        for (ids, features) in texts.iter().zip(&mut features) {
-            let rows = neurons.split_off(..ids.len() * NEURONS).unwrap_or_default();
-            let sums = pooled(rows, 0.0, |sum, value| sum + value);
-            features.extend(sums.iter().map(|sum| squashed(sum / ids.len() as f32, MEAN_SCALE)));
-            if PEAK_LAYERS.contains(&layer) {
-                let peaks =
-                    pooled(rows, f32::MIN, |peak, value| if value > peak { value } else { peak });
-                features.extend(peaks.iter().map(|&peak| squashed(peak, PEAK_SCALE)));
-            }
+/// The texts' indices, in batches of even size, and as many for each thread. A batch stays on one
+/// thread from the first layer to the last, so threads never wait for each other.
+fn batches(texts: &[&[u32]], threads: usize) -> Vec<Vec<usize>> {
+    let tokens: usize = texts.iter().map(|ids| ids.len()).sum();
+    let count = (tokens.div_ceil(BATCH_TOKENS * threads) * threads).min(texts.len());
+    let mut batches: BinaryHeap<_> = vec![Reverse((0, Vec::new())); count].into();
+    let mut longest_first: Vec<usize> = (0..texts.len()).collect();
+    longest_first.sort_by_key(|&index| Reverse(texts[index].len()));
+    for index in longest_first {
+        if let Some(mut smallest) = batches.peek_mut() {
+            let Reverse((tokens, batch)) = &mut *smallest;
+            *tokens += texts[index].len();
+            batch.push(index);
+        }
+    }
+    batches.into_iter().map(|Reverse((_, batch))| batch).collect()
+}
+
+fn of_batch(model: &Model, texts: &[&[u32]]) -> Vec<Features> {
+    let mut features = blank(model.network, texts.len());
+    model.run(texts, |layer, mut fired| {
+        foreground::give_way();
+        for (ids, features) in texts.iter().zip(features.chunks_mut(1)) {
+            let rows = fired.split_off(..ids.len() * model.network.neurons / LANES);
+            let (rows, network) = (rows.unwrap_or_default(), model.network);
+            model.kernel.run(Pool { network, layer, rows, left_out: &[], features });
         }
     });
-    features.into_iter().map(Features::from).collect()
+    finished(features)
 }
 
-fn pooled(rows: &[f32], start: f32, combine: impl Fn(f32, f32) -> f32) -> [f32; NEURONS] {
-    let mut pooled = [start; NEURONS];
-    for row in rows.chunks_exact(NEURONS) {
-        pooled.iter_mut().zip(row).for_each(|(pooled, &value)| *pooled = combine(*pooled, value));
+/// From one pass: the text's features, and then its features with each word's tokens left out. That
+/// is close to the text without the word, but the other tokens have still seen it.
+pub fn without_each_word(model: &Model, text: &Reading) -> Vec<Features> {
+    let mut features = blank(model.network, 1 + text.spans.len());
+    model.run(&[&text.ids], |layer, rows| {
+        foreground::give_way();
+        let (network, features) = (model.network, &mut features[..]);
+        model.kernel.run(Pool { network, layer, rows, left_out: &text.spans, features });
+    });
+    finished(features)
+}
+
+type Bytes = Vec<[u8; LANES]>;
+
+fn blank(network: &Network, texts: usize) -> Vec<Bytes> {
+    vec![vec![[0; LANES]; network.dimensions() / LANES]; texts]
+}
+
+fn finished(features: Vec<Bytes>) -> Vec<Features> {
+    features.iter().map(|bytes| bytemuck::cast_slice(bytes).into()).collect()
+}
+
+/// Writes one layer's part of a text's features.
+struct Pool<'a> {
+    network: &'a Network,
+    layer: usize,
+    /// The neurons of each token.
+    rows: &'a [Floats],
+    left_out: &'a [Range<usize>],
+    /// For the whole text, and then for each span that is left out.
+    features: &'a mut [Bytes],
+}
+
+impl Work for Pool<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes>(self) {
+        let Self { network, layer, rows, left_out, features } = self;
+        let width = network.neurons / LANES;
+        let tokens = rows.len() / width;
+        let earlier_peaks = network.peak_layers.partition_point(|&peak| peak < layer);
+        let (start, has_peak) =
+            ((layer + earlier_peaks) * width, network.peak_layers.contains(&layer));
+        // The sum and the peak of the tokens before each one, and of those from it on.
+        let none = (V::splat(0.0), V::splat(f32::MIN));
+        let (before, after) = (&mut vec![none; tokens + 1][..], &mut vec![none; tokens + 1][..]);
+        for at in upto(width) {
+            let (mut sum, mut peak) = none;
+            for token in upto(tokens) {
+                let value = V::load(&rows[token * width + at].0);
+                (sum, peak) = (sum + value, peak.max(value));
+                before[token + 1] = (sum, peak);
+            }
+            for back in upto(if left_out.is_empty() { 0 } else { tokens }) {
+                let token = tokens - 1 - back;
+                let (value, (sum, peak)) = (V::load(&rows[token * width + at].0), after[token + 1]);
+                after[token] = (sum + value, peak.max(value));
+            }
+            for index in upto(features.len()) {
+                let span = if index == 0 { &(tokens..tokens) } else { &left_out[index - 1] };
+                let (before, after) = (before[span.start], after[span.end]);
+                let mean = (before.0 + after.0) / V::splat((tokens + span.start - span.end) as f32);
+                features[index][start + at] = squashed(mean, network.mean_scale);
+                if has_peak {
+                    let peak = before.1.max(after.1);
+                    features[index][start + width + at] = squashed(peak, network.peak_scale);
+                }
+            }
+        }
     }
-    pooled
 }
 
-fn squashed(value: f32, scale: f32) -> i8 {
-    (value.abs().sqrt() * scale + 0.5).copysign(value) as i8
+/// The signed square root, scaled, as a signed byte.
+#[inline(always)]
+fn squashed<V: Lanes>(value: V, scale: f32) -> [u8; LANES] {
+    let zero = V::splat(0.0);
+    let root = (value.max(zero).sqrt() - (zero - value).max(zero).sqrt()) * V::splat(scale);
+    (root.max(V::splat(-128.0)).min(V::splat(127.0)) + V::splat(ROUNDER)).low_bytes()
 }
 
 pub fn dot(weights: &[f32], features: &[i8]) -> f32 {
-    // Separate sums let the compiler use vector instructions without reordering anything.
-    let mut sums = [0.0; 32];
-    for (weights, features) in weights.as_chunks::<32>().0.iter().zip(features.as_chunks::<32>().0)
-    {
-        for lane in 0..32 {
-            sums[lane] += weights[lane] * f32::from(features[lane]);
+    Kernel::fastest().run(Dot(weights, features))
+}
+
+struct Dot<'a>(&'a [f32], &'a [i8]);
+
+impl Work for Dot<'_> {
+    type Output = f32;
+
+    #[inline(always)]
+    fn run<V: Lanes>(self) -> f32 {
+        assert!(self.0.len() == self.1.len(), "heads and features of one encoder");
+        assert!(self.0.len().is_multiple_of(4 * LANES), "whole panels of neurons");
+        let (weights, features) = (self.0.as_chunks().0, self.1.as_chunks().0);
+        let mut sums = [V::splat(0.0); 4];
+        for step in upto(weights.len() / 4) {
+            unrolled!(at in [0, 1, 2, 3] {
+                let feature = V::from_bytes(&features[4 * step + at]);
+                sums[at] = feature.mul_add(V::load(&weights[4 * step + at]), sums[at]);
+            });
         }
+        ((sums[0] + sums[1]) + (sums[2] + sums[3])).total()
     }
-    sums.iter().sum()
 }
 
 #[cfg(test)]
-mod tests {
-    use std::collections::BTreeMap;
-
-    use super::*;
-    use crate::ranker::encoder::files;
-
-    #[tokio::test]
-    async fn features_match_pytorch() {
-        let folder =
-            files::obtain(std::env::var_os("COPYCAST_ENCODER_DIR").map(Into::into)).await.unwrap();
-        let encoder = Encoder::load(&folder).unwrap();
-        let expected: BTreeMap<String, Vec<i8>> =
-            serde_json::from_str(include_str!("../../tests/fixtures/features.json")).unwrap();
-        let tokens: Vec<_> =
-            expected.keys().map(|text| encoder.tokens(text).unwrap().ids).collect();
-        let found = of(&encoder, &tokens.iter().map(Vec::as_slice).collect::<Vec<_>>());
-        assert_eq!(found.len(), 3);
-        for (found, (text, expected)) in found.iter().zip(&expected) {
-            // A value on the edge between two bytes may round either way.
-            let error: u32 = found
-                .iter()
-                .step_by(97)
-                .zip(expected)
-                .map(|(a, b)| u32::from(a.abs_diff(*b)))
-                .sum();
-            assert!(error <= 2 && found.len() == DIMENSIONS, "{text}: {error}");
-        }
-    }
-}
+mod tests;

@@ -1,11 +1,7 @@
-//! The one matrix product that inference and training both run on.
+//! The one matrix product that training runs on.
 
-use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
+use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions};
 use rten_tensor::Matrix;
-
-pub fn pack(b: Matrix) -> PackedBMatrix<f32> {
-    GemmExecutor::<f32>::new().prepack_b(b)
-}
 
 #[expect(clippy::expect_used, reason = "callers work each shape out from its own data")]
 pub fn multiply(

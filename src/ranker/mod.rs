@@ -2,6 +2,7 @@
 
 mod calibration;
 mod encoder;
+mod explain;
 mod familiarity;
 mod features;
 mod file;
@@ -10,11 +11,13 @@ mod heads;
 mod matrix;
 pub mod odds;
 mod scorer;
+mod simd;
 mod train;
 
 pub use calibration::Calibration;
-pub use encoder::{EncoderError, TooLong};
+pub use encoder::{Encoder, EncoderError, TooLong};
+pub use explain::Word;
 pub use file::FileError;
 pub use heads::{FOLDS, Heads, Ranker, View};
-pub use scorer::{Engine, Priority, Scorer, Word};
+pub use scorer::{Engine, Priority, Scorer};
 pub use train::{Assessment, TrainError, check_trainable, train};

@@ -6,12 +6,10 @@ use std::sync::Arc;
 
 use quick_cache::sync::Cache;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tokio::sync::OnceCell;
-use utoipa::ToSchema;
 
-use super::encoder::{Encoder, EncoderError, Tokens, TooLong, files};
+use super::encoder::{Encoder, EncoderError, Model, Tokens, TooLong, files};
 use super::features::{self, Features};
 use super::{Ranker, View, foreground};
 use crate::blocking;
@@ -37,7 +35,9 @@ impl Engine {
     pub async fn scorer(&self) -> Result<Arc<Scorer>, EncoderError> {
         let load = || async {
             let folder = files::obtain(self.folder.clone()).await?;
-            blocking(move || Encoder::load(&folder).map(Scorer::new).map(Arc::new)).await
+            let network = Encoder::English.networks()[0];
+            let model = blocking(move || Model::load(network, &folder)).await?;
+            Ok(Arc::new(Scorer::new(vec![Arc::new(model)])))
         };
         self.scorer.get_or_try_init(load).await.cloned()
     }
@@ -47,18 +47,14 @@ impl Engine {
 pub enum Priority {
     /// Someone is waiting.
     Prompt,
+    /// Someone is waiting, but for so much that others go first.
+    Long,
+    /// A dataset's texts, whose features are worth keeping.
     Bulk,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct Word {
-    pub word: String,
-    /// The text's score, less its score without this word.
-    pub effect: f64,
-}
-
 pub struct Scorer {
-    encoder: Encoder,
+    models: Vec<Arc<Model>>,
     prompt: ThreadPool,
     pub(super) bulk: ThreadPool,
     views: Cache<[u8; 32], View>,
@@ -67,9 +63,9 @@ pub struct Scorer {
 
 impl Scorer {
     #[expect(clippy::expect_used, reason = "nothing works in a process that cannot start threads")]
-    fn new(encoder: Encoder) -> Self {
+    fn new(models: Vec<Arc<Model>>) -> Self {
         Self {
-            encoder,
+            models,
             prompt: ThreadPoolBuilder::new().build().expect("threads"),
             bulk: ThreadPoolBuilder::new()
                 .start_handler(|_| foreground::mark_thread_as_bulk())
@@ -81,7 +77,10 @@ impl Scorer {
     }
 
     pub(super) fn tokens(&self, text: &str) -> Result<Tokens, TooLong> {
-        self.encoder.tokens(text)
+        let readings = self.models.iter().map(|model| model.read(text));
+        let mut readings = readings.collect::<Result<Vec<_>, _>>()?;
+        let words = std::mem::take(&mut readings[0].words);
+        Ok(Tokens { ids: readings.into_iter().map(|reading| reading.ids).collect(), words })
     }
 
     /// Whether the text's view is at hand, without running the encoder.
@@ -106,7 +105,7 @@ impl Scorer {
         let found: Vec<_> = texts.iter().map(look_up).collect();
         let new = found.iter().flatten().filter_map(|found| match found {
             Lookup::Known(_) => None,
-            Lookup::New(tokens) => Some(&tokens.ids[..]),
+            Lookup::New(tokens) => Some(tokens),
         });
         let mut features = self.features(&new.collect::<Vec<_>>(), priority).into_iter();
         let view = |(found, text): (Result<Lookup, TooLong>, &&str)| match found? {
@@ -120,14 +119,29 @@ impl Scorer {
         found.into_iter().zip(texts).map(view).collect()
     }
 
-    pub(super) fn features(&self, texts: &[&[u32]], priority: Priority) -> Vec<Features> {
+    pub(super) fn features(&self, texts: &[&Tokens], priority: Priority) -> Vec<Features> {
+        let of_model = |(at, model): (usize, &Arc<Model>)| {
+            let ids: Vec<_> = texts.iter().map(|tokens| &tokens.ids[at][..]).collect();
+            self.features_from(model, &ids, priority)
+        };
+        joined(self.models.iter().enumerate().map(of_model).collect())
+    }
+
+    /// As [`features::without_each_word`] describes.
+    pub(super) fn without_each_word(&self, text: &str) -> Result<Vec<Features>, TooLong> {
+        let of_model =
+            |model: &Arc<Model>| Ok(features::without_each_word(model, &model.read(text)?));
+        self.models.iter().map(of_model).collect::<Result<_, _>>().map(joined)
+    }
+
+    fn features_from(&self, model: &Model, texts: &[&[u32]], priority: Priority) -> Vec<Features> {
         let mut known: HashMap<&[u32], Features> =
             texts.iter().filter_map(|&ids| Some((ids, self.features.get(ids)?))).collect();
         let mut new: Vec<&[u32]> =
             texts.iter().copied().filter(|ids| !known.contains_key(ids)).collect();
         new.sort_unstable_by_key(|ids| (ids.len(), *ids));
         new.dedup();
-        for (ids, features) in new.iter().zip(self.encode(&new, priority)) {
+        for (ids, features) in new.iter().zip(self.encode(model, &new, priority)) {
             // Rankings rarely need a text's features again, and would push a dataset's out.
             if priority == Priority::Bulk {
                 self.features.insert(ids.to_vec(), Arc::clone(&features));
@@ -137,8 +151,8 @@ impl Scorer {
         texts.iter().map(|ids| Arc::clone(&known[ids])).collect()
     }
 
-    fn encode(&self, texts: &[&[u32]], priority: Priority) -> Vec<Features> {
-        let encode = || features::of(&self.encoder, texts);
+    fn encode(&self, model: &Model, texts: &[&[u32]], priority: Priority) -> Vec<Features> {
+        let encode = || features::of(model, texts);
         match texts.iter().map(|ids| ids.len()).sum() {
             0 => Vec::new(),
             ..=PROMPT_TOKENS if priority == Priority::Prompt => {
@@ -147,29 +161,15 @@ impl Scorer {
             _ => self.bulk.install(encode),
         }
     }
+}
 
-    /// Scores the text again without each word in turn.
-    pub fn explain(&self, ranker: &Ranker, text: &str) -> Result<Vec<Word>, TooLong> {
-        let words: Vec<&str> = text.split_whitespace().collect();
-        let without =
-            |index: usize| self.tokens(&[&words[..index], &words[index + 1..]].concat().join(" "));
-        let tokens = (0..words.len())
-            .map(without)
-            .chain([self.tokens(text)])
-            .collect::<Result<Vec<_>, _>>()?;
-        let features = self.encode(
-            &tokens.iter().map(|tokens| &tokens.ids[..]).collect::<Vec<_>>(),
-            Priority::Bulk,
-        );
-        let score =
-            |index: usize| ranker.mean_score(&ranker.view(&tokens[index], &features[index]));
-        let whole = score(words.len());
-        let word = |(index, word): (usize, &&str)| Word {
-            word: (*word).to_owned(),
-            effect: whole - score(index),
-        };
-        Ok(words.iter().enumerate().map(word).collect())
+/// Each text's features from one network after another.
+fn joined(mut by_network: Vec<Vec<Features>>) -> Vec<Features> {
+    if by_network.len() == 1 {
+        return by_network.remove(0);
     }
+    let parts = |text: usize| by_network.iter().map(|all| &all[text][..]).collect::<Vec<_>>();
+    (0..by_network[0].len()).map(|text| parts(text).concat().into()).collect()
 }
 
 fn view_key(ranker: &Ranker, text: &str) -> [u8; 32] {

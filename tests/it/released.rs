@@ -105,7 +105,8 @@ async fn assert_answers_as_it_did(app: &App) {
     let texts: Vec<_> = items(&stored["variants"]).iter().map(|variant| &variant["text"]).collect();
     let again = app.rank(json!({"variants": texts, "predictor": {"kind": "ranker", "ranker_id": stored["predictor"]["ranker_id"]}})).await;
     for (now, then) in items(&again["variants"]).iter().zip(items(&stored["variants"])) {
-        assert_near(&now["score"], number(&then["score"]), 2e-3);
+        // 0.1 encoded in floats. Scores spread by about 0.3.
+        assert_near(&now["score"], number(&then["score"]), 0.04);
     }
 }
 

@@ -1,24 +1,26 @@
-//! The encoder's weights, packed once for the matrix kernels.
+//! A network's weights, rounded to bytes and laid out for the kernels as they are read.
 
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use bytemuck::{cast_slice, cast_slice_mut, zeroed_vec};
 use rayon::prelude::*;
-use rten_gemm::PackedBMatrix;
-use rten_tensor::Matrix;
 use safetensors::tensor::Metadata;
 
-use super::{LAYERS, WIDTH};
-use crate::ranker::matrix;
+use super::attention::{DistanceBias, HEAD_WIDTH};
+use super::linear::{Linear, OUTPUTS_AT_ONCE};
+use super::network::{Family, MOST_TOKENS, Network};
+use crate::ranker::simd::{Floats, Kernel, LANES};
 
 pub struct Weights {
-    pub words: Vec<f32>,
-    pub positions: Vec<f32>,
+    pub network: &'static Network,
+    /// The words' embeddings stay in the file. They are most of it, and few are ever used.
+    tensors: Tensors,
+    positions: Vec<f32>,
     pub norm: Norm,
-    /// By bucket of distance, then by attention head.
-    pub distance_bias: Vec<f32>,
+    pub distance_bias: Option<DistanceBias>,
     pub layers: Vec<Layer>,
 }
 
@@ -32,17 +34,68 @@ pub struct Layer {
     pub output: Option<(Linear, Norm)>,
 }
 
-pub struct Linear {
-    pub weight: PackedBMatrix<f32>,
-    pub bias: Vec<f32>,
-}
-
 pub struct Norm {
-    pub scale: Vec<f32>,
-    pub bias: Vec<f32>,
+    pub scale: Vec<Floats>,
+    pub bias: Vec<Floats>,
 }
 
-/// Reads one tensor at a time, so that the file is never in memory beside its packed form.
+impl Weights {
+    pub fn read(network: &'static Network, path: &Path) -> Result<Self> {
+        let tensors = Tensors::open(path)?;
+        let layers = (0..network.layers).into_par_iter().with_max_len(1);
+        let layers = layers.map(|index| tensors.layer(network, index)).collect::<Result<_>>()?;
+        let table = |name: &str| tensors.whole(&format!("{name}.weight"));
+        // Positions 0 and 1 are reserved for padding.
+        let positions = table("embeddings.position_embeddings")?;
+        let mut positions = cast_slice::<_, f32>(&positions)[2 * network.width..].to_vec();
+        let distance_bias = match network.family {
+            Family::Mpnet => {
+                let buckets = table("encoder.relative_attention_bias")?;
+                Some(distance_bias(cast_slice(&buckets), network.width / HEAD_WIDTH))
+            }
+            Family::Roberta => {
+                // There is one type of token, so its embedding is part of every position's.
+                let of_type = table("embeddings.token_type_embeddings")?;
+                let of_type = cast_slice::<_, f32>(&of_type).iter().cycle();
+                positions.iter_mut().zip(of_type).for_each(|(sum, value)| *sum += value);
+                None
+            }
+        };
+        let norm = tensors.norm("embeddings")?;
+        Ok(Self { network, tensors, positions, norm, distance_bias, layers })
+    }
+
+    /// A row for each token of one text after another.
+    pub fn embed(&self, texts: &[&[u32]]) -> Result<Vec<Floats>> {
+        let width = self.network.width;
+        let (start, _) = self.tensors.find("embeddings.word_embeddings.weight")?;
+        let tokens: usize = texts.iter().map(|ids| ids.len()).sum();
+        let mut hidden = zeroed_vec(tokens * width / LANES);
+        let placed = texts.iter().flat_map(|ids| ids.iter().zip(self.positions.chunks(width)));
+        for ((&id, position), row) in placed.zip(cast_slice_mut(&mut hidden).chunks_mut(width)) {
+            let offset = start + u64::from(id) * size_of_val(row) as u64;
+            self.tensors.file.read_exact_at(cast_slice_mut::<f32, _>(row), offset)?;
+            row.iter_mut().zip(position).for_each(|(sum, value)| *sum += value);
+        }
+        Ok(hidden)
+    }
+}
+
+/// `buckets` has a row for each bucket of distances, with a bias for each head.
+fn distance_bias(buckets: &[f32], heads: usize) -> DistanceBias {
+    // Distances below 8 have a bucket each. From there to 128 the buckets grow by √2.
+    let bucket = |query_less_key: isize| {
+        let distance = query_less_key.unsigned_abs();
+        let by_size =
+            if distance < 8 { distance } else { 2 + (distance * distance).ilog2() as usize };
+        by_size.min(15) + if query_less_key < 0 { 16 } else { 0 }
+    };
+    let offsets = -(MOST_TOKENS as isize)..MOST_TOKENS as isize;
+    let of_head = |head| offsets.clone().map(|o| buckets[bucket(o) * heads + head]).collect();
+    (0..heads).map(of_head).collect()
+}
+
+/// A safetensors file, read a piece at a time, so that its floats are never all in memory.
 struct Tensors {
     file: File,
     start: u64,
@@ -60,71 +113,61 @@ impl Tensors {
         Ok(Self { file, start: 8 + length, metadata: serde_json::from_slice(&header)? })
     }
 
-    /// The named tensors, one after another.
-    fn read(&self, names: impl IntoIterator<Item = String>) -> Result<Vec<f32>> {
-        let mut values = Vec::new();
-        for name in names {
-            let (from, to) = self
-                .metadata
-                .info(&name)
-                .with_context(|| format!("{name} is missing"))?
-                .data_offsets;
-            let filled = values.len();
-            values.resize(filled + (to - from) / size_of::<f32>(), 0.0);
-            self.file.read_exact_at(
-                bytemuck::cast_slice_mut(&mut values[filled..]),
-                self.start + from as u64,
-            )?;
-        }
+    /// Where a tensor starts in the file, and how many floats it has.
+    fn find(&self, name: &str) -> Result<(u64, usize)> {
+        let info = self.metadata.info(name).with_context(|| format!("{name} is missing"))?;
+        let (from, to) = info.data_offsets;
+        Ok((self.start + from as u64, (to - from) / size_of::<f32>()))
+    }
+
+    fn whole(&self, name: &str) -> Result<Vec<Floats>> {
+        let (start, floats) = self.find(name)?;
+        let mut values = zeroed_vec(floats / LANES);
+        self.file.read_exact_at(cast_slice_mut(&mut values), start)?;
         Ok(values)
     }
 
     fn norm(&self, name: &str) -> Result<Norm> {
-        let part = |part: &str| self.read([format!("{name}.LayerNorm.{part}")]);
+        let part = |part: &str| self.whole(&format!("{name}.LayerNorm.{part}"));
         Ok(Norm { scale: part("weight")?, bias: part("bias")? })
     }
 
-    fn linear(&self, layer: &str, names: &[&str]) -> Result<Linear> {
-        let part =
-            |part: &str| self.read(names.iter().map(|name| format!("{layer}.{name}.{part}")));
-        let (weight, bias) = (part("weight")?, part("bias")?);
-        let by_output = Matrix::from_data([bias.len(), weight.len() / bias.len()], &weight[..]);
-        Ok(Linear { weight: matrix::pack(by_output.transposed()), bias })
+    /// The named layers, which are of one shape, side by side.
+    fn linear(&self, layer: &str, names: &[&str], [inputs, outputs]: [usize; 2]) -> Result<Linear> {
+        let mut linear = Linear::new(inputs, outputs * names.len());
+        let mut rows = zeroed_vec::<Floats>(OUTPUTS_AT_ONCE * inputs / LANES);
+        for name in names {
+            let (mut offset, _) = self.find(&format!("{layer}.{name}.weight"))?;
+            for bias in self.whole(&format!("{layer}.{name}.bias"))?.as_chunks().0 {
+                self.file.read_exact_at(cast_slice_mut(&mut rows), offset)?;
+                linear.push(Kernel::fastest(), &rows, *bias);
+                offset += size_of_val(&rows[..]) as u64;
+            }
+        }
+        Ok(linear)
     }
-}
 
-impl Weights {
-    pub fn read(path: &Path) -> Result<Self> {
-        let tensors = Tensors::open(path)?;
-        let layer = |index: usize| -> Result<Layer> {
-            let name = format!("encoder.layer.{index}");
-            let linear = |names: &[&str]| tensors.linear(&name, names);
-            let output = || {
-                Ok::<_, anyhow::Error>((
-                    linear(&["output.dense"])?,
-                    tensors.norm(&format!("{name}.output"))?,
-                ))
-            };
-            Ok(Layer {
-                attend: linear(&["attention.attn.q", "attention.attn.k", "attention.attn.v"])?,
-                merge: linear(&["attention.attn.o"])?,
-                attention_norm: tensors.norm(&format!("{name}.attention"))?,
-                expand: linear(&["intermediate.dense"])?,
-                output: (index + 1 < LAYERS).then(output).transpose()?,
-            })
+    fn layer(&self, network: &Network, index: usize) -> Result<Layer> {
+        let (layer, &Network { width, neurons, .. }) = (format!("encoder.layer.{index}"), network);
+        let attention = format!("{layer}.attention");
+        let (attend, merge, norm) = match network.family {
+            Family::Mpnet => (["attn.q", "attn.k", "attn.v"], "attn.o", attention.clone()),
+            Family::Roberta => (
+                ["self.query", "self.key", "self.value"],
+                "output.dense",
+                format!("{attention}.output"),
+            ),
         };
-        let table = |name: &str| tensors.read([format!("{name}.weight")]);
-        let (words, layers) = rayon::join(
-            || table("embeddings.word_embeddings"),
-            || (0..LAYERS).into_par_iter().map(layer).collect::<Result<_>>(),
-        );
-        Ok(Self {
-            words: words?,
-            // Positions 0 and 1 are reserved for padding.
-            positions: table("embeddings.position_embeddings")?.split_off(2 * WIDTH),
-            norm: tensors.norm("embeddings")?,
-            distance_bias: table("encoder.relative_attention_bias")?,
-            layers: layers?,
+        let output = || -> Result<_> {
+            let contract = self.linear(&layer, &["output.dense"], [neurons, width])?;
+            Ok((contract, self.norm(&format!("{layer}.output"))?))
+        };
+        Ok(Layer {
+            attend: self.linear(&attention, &attend, [width, width])?,
+            merge: self.linear(&attention, &[merge], [width, width])?,
+            attention_norm: self.norm(&norm)?,
+            expand: self.linear(&layer, &["intermediate.dense"], [width, neurons])?,
+            output: (index + 1 < network.layers).then(output).transpose()?,
         })
     }
 }

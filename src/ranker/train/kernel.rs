@@ -5,8 +5,9 @@ use rayon::prelude::*;
 use rten_gemm::{GemmInputB, GemmOptions};
 use rten_tensor::Matrix;
 
-use crate::ranker::features::{DIMENSIONS, Features};
+use crate::ranker::features::Features;
 use crate::ranker::matrix;
+use crate::ranker::simd::{Kernel, LANES, Lanes, Work, upto};
 
 const TILE_ROWS: usize = 256;
 const TILE_COLUMNS: usize = 512;
@@ -17,14 +18,36 @@ fn add_product(output: &mut [f32], a: Matrix, b: Matrix) {
     matrix::multiply(output, a, GemmInputB::Unpacked(b), options);
 }
 
+fn dimensions(features: &[Features]) -> usize {
+    features.first().map_or(0, |first| first.len())
+}
+
+/// Past the last feature, the last block is filled with zeros.
 fn tile<'a>(buffer: &'a mut Vec<f32>, texts: &[Features], block: usize) -> Matrix<'a> {
-    buffer.clear();
-    for text in texts {
-        buffer.extend(
-            text[block * TILE_COLUMNS..][..TILE_COLUMNS].iter().map(|&value| f32::from(value)),
-        );
+    buffer.resize(texts.len() * TILE_COLUMNS, 0.0);
+    let kernel = Kernel::fastest();
+    for (text, row) in texts.iter().zip(buffer.as_chunks_mut().0) {
+        let rest = &text[block * TILE_COLUMNS..];
+        match rest.first_chunk() {
+            Some(bytes) => kernel.run(Widen(bytes, row)),
+            None => *row = std::array::from_fn(|at| rest.get(at).map_or(0.0, |&byte| byte.into())),
+        }
     }
     Matrix::from_data([texts.len(), TILE_COLUMNS], &buffer[..])
+}
+
+struct Widen<'a>(&'a [i8; TILE_COLUMNS], &'a mut [f32; TILE_COLUMNS]);
+
+impl Work for Widen<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes>(self) {
+        let (bytes, floats) = (self.0.as_chunks().0, self.1.as_chunks_mut().0);
+        for at in upto(TILE_COLUMNS / LANES) {
+            floats[at] = V::from_bytes(&bytes[at]).to_array();
+        }
+    }
 }
 
 /// Xᵀ times each of `vectors`: for each block of features, a row for each vector.
@@ -39,15 +62,17 @@ fn blocks(features: &[Features], vectors: &[Vec<f64>]) -> Vec<Vec<f32>> {
         }
         sums
     };
-    (0..DIMENSIONS / TILE_COLUMNS).into_par_iter().map(block).collect()
+    (0..dimensions(features).div_ceil(TILE_COLUMNS)).into_par_iter().map(block).collect()
 }
 
 /// Xᵀ times each of `vectors`, one result after another.
 pub fn weights(features: &[Features], vectors: &[Vec<f64>]) -> Vec<f32> {
     let blocks = blocks(features, vectors);
-    let parts = (0..vectors.len())
-        .flat_map(|v| blocks.iter().map(move |b| &b[v * TILE_COLUMNS..][..TILE_COLUMNS]));
-    parts.flatten().copied().collect()
+    let of_vector = |v: usize| {
+        let parts = blocks.iter().flat_map(move |block| &block[v * TILE_COLUMNS..][..TILE_COLUMNS]);
+        parts.take(dimensions(features))
+    };
+    (0..vectors.len()).flat_map(of_vector).copied().collect()
 }
 
 /// X Xᵀ times each of `vectors`.
@@ -73,4 +98,21 @@ pub fn scores(features: &[Features], vectors: &[Vec<f64>]) -> Vec<Vec<f64>> {
     (0..count)
         .map(|v| scores[v..].iter().step_by(count).map(|&score| f64::from(score)).collect())
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_dimension_counts_however_many_there_are() {
+        for dimensions in [3, 512, 515, 1_100] {
+            let text = |value: i8| Features::from(vec![value; dimensions]);
+            let (features, vectors) = ([text(1), text(-3)], [vec![1.0, 1.0], vec![2.0, 0.0]]);
+            let expected = [vec![-2.0; dimensions], vec![2.0; dimensions]].concat();
+            assert_eq!(weights(&features, &vectors), expected);
+            let sum = 2.0 * dimensions as f64;
+            assert_eq!(scores(&features, &vectors), [[-sum, 3.0 * sum], [sum, -3.0 * sum]]);
+        }
+    }
 }

@@ -72,9 +72,7 @@ pub fn train(
     let mut features = Vec::new();
     for chunk in tokens.chunks(256) {
         report(ENCODING_SHARE * features.len() as f64 / tokens.len() as f64)?;
-        features.extend(
-            scorer.features(&chunk.iter().map(|t| &t.ids[..]).collect::<Vec<_>>(), Priority::Bulk),
-        );
+        features.extend(scorer.features(&chunk.iter().collect::<Vec<_>>(), Priority::Bulk));
     }
     let started = std::time::Instant::now();
     let report_fit = |share: f64| report(ENCODING_SHARE + (1.0 - ENCODING_SHARE) * share);

@@ -34,9 +34,11 @@ pub fn explain(ranker: &Ranker, scorer: &Scorer, ranking: &mut Ranking) -> Resul
             format!("the texts have {words} words, over the limit of {}", limits::EXPLAINED_WORDS);
         return Err(Invalid::new("explain", message));
     }
-    for variant in &mut ranking.variants {
-        let words = scorer.explain(ranker, variant.text.trim());
-        variant.words = words.map_err(|error| Invalid::new("explain", error.to_string()))?;
+    let texts: Vec<&str> = ranking.variants.iter().map(|variant| variant.text.trim()).collect();
+    let explained = scorer.explain(ranker, &texts);
+    let explained = explained.map_err(|error| Invalid::new("explain", error.to_string()))?;
+    for (variant, words) in ranking.variants.iter_mut().zip(explained) {
+        variant.words = words;
     }
     Ok(())
 }
