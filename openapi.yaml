@@ -126,59 +126,21 @@ paths:
     post:
       tags:
       - datasets
-      summary: Upload test results, and get their audit.
-      description: CSV, TSV, xlsx, JSON or JSON Lines, gzipped or not, with a row for each variant.
+      summary: Upload A/B tests or a history of sends, and get their audit.
+      description: CSV, TSV, xlsx, JSON or JSON Lines, gzipped or not, with a row for each variant or send.
       operationId: create_dataset
       parameters:
       - name: name
         in: query
-        required: false
-        schema:
-          type: string
-      - name: package_column
-        in: query
-        required: false
-        schema:
-          type: string
-      - name: text_column
-        in: query
-        required: false
-        schema:
-          type: string
-      - name: impressions_column
-        in: query
-        required: false
-        schema:
-          type: string
-      - name: clicks_column
-        in: query
-        required: false
-        schema:
-          type: string
-      - name: rate_column
-        in: query
-        description: A click rate, in place of clicks.
-        required: false
-        schema:
-          type: string
-      - name: rate_unit
-        in: query
-        required: false
-        schema:
-          type: string
-          description: What a rate without a percent sign means.
-          enum:
-          - percent
-          - fraction
-      - name: sheet
-        in: query
-        description: The sheet of a workbook.
+        description: For a new dataset; defaults to the file's name.
         required: false
         schema:
           type: string
       - name: min_impressions
         in: query
-        description: Smaller variants are not evaluated. Defaults to 3,000; 200 for MIND, and 300 for Reddit.
+        description: |-
+          Smaller variants and sends are not evaluated. Defaults to 3,000, or less if that leaves too
+          few; 200 for MIND, and 300 for Reddit.
         required: false
         schema:
           type: integer
@@ -200,10 +162,100 @@ paths:
           - reddit
       - name: preview
         in: query
-        description: Answer with the mapping and the audit, and store nothing.
+        description: Answer with the first rows and the audit, and store nothing.
         required: false
         schema:
           type: boolean
+      - name: package_column
+        in: query
+        description: The column that names the test. Repeat it if several do so together
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: text_column
+        in: query
+        description: The column with the headline. Repeat it to join several
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: impressions_column
+        in: query
+        description: The column with the impressions or deliveries; blank for none
+        required: false
+        schema:
+          type: string
+      - name: clicks_column
+        in: query
+        description: The column with the clicks or opens
+        required: false
+        schema:
+          type: string
+      - name: rate_column
+        in: query
+        description: A click or open rate, in place of clicks
+        required: false
+        schema:
+          type: string
+      - name: outcome_column
+        in: query
+        description: 'The result in any form: clicks, opens, a rate, or a plain number such as views'
+        required: false
+        schema:
+          type: string
+      - name: date_column
+        in: query
+        description: The column that says when a text went out; blank for none
+        required: false
+        schema:
+          type: string
+      - name: list_column
+        in: query
+        description: The column that says who got a send; blank for none
+        required: false
+        schema:
+          type: string
+      - name: rate_unit
+        in: query
+        description: What a rate without a percent sign means
+        required: false
+        schema:
+          type: string
+          description: What a rate without a percent sign means.
+          enum:
+          - percent
+          - fraction
+      - name: date_order
+        in: query
+        description: What a date such as 3/5/2026 means
+        required: false
+        schema:
+          type: string
+          description: What a date such as 3/5/2026 means.
+          enum:
+          - day_first
+          - month_first
+      - name: history
+        in: query
+        description: Take every row as a send. Without dates, the first row is the oldest
+        required: false
+        schema:
+          type: boolean
+      - name: encoding
+        in: query
+        description: The file's encoding, such as windows-1252, macintosh or utf-16le
+        required: false
+        schema:
+          type: string
+      - name: sheet
+        in: query
+        description: The sheet of a workbook
+        required: false
+        schema:
+          type: string
       - name: Idempotency-Key
         in: header
         description: A repeat with the same key and request creates nothing, and gets the same resource.
@@ -281,7 +333,7 @@ paths:
     delete:
       tags:
       - datasets
-      summary: Delete a dataset and its packages. Jobs keep their own copies.
+      summary: Delete a dataset with its packages and sends. Jobs keep their own copies.
       operationId: delete_dataset
       parameters:
       - name: id
@@ -293,6 +345,273 @@ paths:
       responses:
         '204':
           description: Deleted
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    patch:
+      tags:
+      - datasets
+      summary: Rename a dataset, or change its `min_impressions`.
+      operationId: update_dataset
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DatasetUpdate'
+        required: true
+      responses:
+        '200':
+          description: The dataset
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dataset'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/datasets/{id}/files:
+    post:
+      tags:
+      - datasets
+      summary: Add a later export. Tests and sends that are there already are replaced, never doubled.
+      description: The file is read with the dataset's earlier choices, where the request makes no others.
+      operationId: add_dataset_files
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: name
+        in: query
+        description: For a new dataset; defaults to the file's name.
+        required: false
+        schema:
+          type: string
+      - name: min_impressions
+        in: query
+        description: |-
+          Smaller variants and sends are not evaluated. Defaults to 3,000, or less if that leaves too
+          few; 200 for MIND, and 300 for Reddit.
+        required: false
+        schema:
+          type: integer
+          format: int64
+          minimum: 0
+      - name: corpus
+        in: query
+        required: false
+        schema:
+          type: string
+          description: |-
+            A public corpus. The Upworthy splits are downloaded. `mind` takes the multipart files `news` and
+            `behaviors`, and `reddit` SNAP's file.
+          enum:
+          - upworthy-exploratory
+          - upworthy-holdout
+          - upworthy-confirmatory
+          - mind
+          - reddit
+      - name: preview
+        in: query
+        description: Answer with the first rows and the audit, and store nothing.
+        required: false
+        schema:
+          type: boolean
+      - name: package_column
+        in: query
+        description: The column that names the test. Repeat it if several do so together
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: text_column
+        in: query
+        description: The column with the headline. Repeat it to join several
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+      - name: impressions_column
+        in: query
+        description: The column with the impressions or deliveries; blank for none
+        required: false
+        schema:
+          type: string
+      - name: clicks_column
+        in: query
+        description: The column with the clicks or opens
+        required: false
+        schema:
+          type: string
+      - name: rate_column
+        in: query
+        description: A click or open rate, in place of clicks
+        required: false
+        schema:
+          type: string
+      - name: outcome_column
+        in: query
+        description: 'The result in any form: clicks, opens, a rate, or a plain number such as views'
+        required: false
+        schema:
+          type: string
+      - name: date_column
+        in: query
+        description: The column that says when a text went out; blank for none
+        required: false
+        schema:
+          type: string
+      - name: list_column
+        in: query
+        description: The column that says who got a send; blank for none
+        required: false
+        schema:
+          type: string
+      - name: rate_unit
+        in: query
+        description: What a rate without a percent sign means
+        required: false
+        schema:
+          type: string
+          description: What a rate without a percent sign means.
+          enum:
+          - percent
+          - fraction
+      - name: date_order
+        in: query
+        description: What a date such as 3/5/2026 means
+        required: false
+        schema:
+          type: string
+          description: What a date such as 3/5/2026 means.
+          enum:
+          - day_first
+          - month_first
+      - name: history
+        in: query
+        description: Take every row as a send. Without dates, the first row is the oldest
+        required: false
+        schema:
+          type: boolean
+      - name: encoding
+        in: query
+        description: The file's encoding, such as windows-1252, macintosh or utf-16le
+        required: false
+        schema:
+          type: string
+      - name: sheet
+        in: query
+        description: The sheet of a workbook
+        required: false
+        schema:
+          type: string
+      - name: Idempotency-Key
+        in: header
+        description: A repeat with the same key and request creates nothing, and gets the same resource.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 200
+      requestBody:
+        content:
+          application/octet-stream:
+            schema:
+              $ref: '#/components/schemas/File'
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/Form'
+        required: true
+      responses:
+        '200':
+          description: A preview; nothing was stored
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dataset'
+        '201':
+          description: The dataset, with what changed in `merged`
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dataset'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/datasets/{id}/sends:
+    get:
+      tags:
+      - datasets
+      summary: List a dataset's sends, oldest first.
+      operationId: list_sends
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: cursor
+        in: query
+        description: The `next_cursor` of the page before.
+        required: false
+        schema:
+          type: string
+          pattern: ^[0-9]{1,9}$
+      - name: limit
+        in: query
+        description: Defaults to 50.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_DatasetSend'
         4XX:
           description: An RFC 9457 problem. 429 and 503 come with Retry-After.
           content:
@@ -1732,7 +2051,23 @@ components:
     Audit:
       allOf:
       - $ref: '#/components/schemas/Findings'
-      - $ref: '#/components/schemas/Reading'
+      - $ref: '#/components/schemas/FileReport'
+      - type: object
+        required:
+        - notes
+        properties:
+          min_impressions_lowered_from:
+            type:
+            - integer
+            - 'null'
+            format: int64
+            description: The usual `min_impressions`, if a lower one was taken because it left too little.
+            minimum: 0
+          notes:
+            type: array
+            items:
+              type: string
+            description: What the user should know about how the data was read, in plain words.
     Behaviour:
       type: object
       required:
@@ -1966,6 +2301,36 @@ components:
       - ranker_gone
       - cannot_train
       - internal
+    ChangeCounts:
+      type: object
+      required:
+      - new
+      - replaced
+      - unchanged
+      properties:
+        new:
+          type: integer
+          minimum: 0
+        replaced:
+          type: integer
+          description: Already there, with other numbers.
+          minimum: 0
+        unchanged:
+          type: integer
+          minimum: 0
+    Changes:
+      allOf:
+      - $ref: '#/components/schemas/ChangeCounts'
+      - type: object
+        required:
+        - tests
+        - sends
+        properties:
+          tests:
+            $ref: '#/components/schemas/ChangeCounts'
+          sends:
+            $ref: '#/components/schemas/ChangeCounts'
+      description: 'What became of an upload''s tests and sends: together, and each kind apart.'
     ColumnSpec:
       type: object
       required:
@@ -2037,7 +2402,7 @@ components:
           type: string
         content_hash:
           type: string
-          description: Covers texts and counts, whatever the file's order, format or encoding.
+          description: Covers texts, outcomes and the dates and lists of sends, whatever the file's order, format or encoding.
         same_content:
           type:
           - array
@@ -2048,9 +2413,79 @@ components:
           description: Other datasets with the same content hash. Lists leave it out.
         audit:
           $ref: '#/components/schemas/Audit'
+        first_rows:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/PreviewRow'
+          description: 'Only in a preview: the file''s first rows, as they were read.'
+        merged:
+          oneOf:
+          - $ref: '#/components/schemas/Changes'
+            description: Only in the answer to an added file.
+          - type: 'null'
         created_at:
           type: string
           format: date-time
+    DatasetSend:
+      allOf:
+      - $ref: '#/components/schemas/OutcomeFields'
+      - type: object
+        required:
+        - position
+        - text
+        - columns
+        properties:
+          position:
+            type: integer
+            format: int32
+            description: Its place in time, from 0. Adding a file can change it.
+            minimum: 0
+          text:
+            type: string
+          date:
+            type:
+            - string
+            - 'null'
+            description: In UTC if the file named a time zone, and otherwise as written.
+            example: 2026-03-05T11:00:00
+          list:
+            type:
+            - string
+            - 'null'
+          columns:
+            type: object
+            additionalProperties:
+              type: number
+              format: double
+            propertyNames:
+              type: string
+    DatasetUpdate:
+      type: object
+      description: What is left out stays as it is.
+      properties:
+        name:
+          type:
+          - string
+          - 'null'
+          maxLength: 200
+          minLength: 1
+        min_impressions:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Jobs that exist keep the value that they were made with.
+          maximum: 1000000000000
+          minimum: 0
+      additionalProperties: false
+    DateOrder:
+      type: string
+      description: What a date such as 3/5/2026 means.
+      enum:
+      - day_first
+      - month_first
     Detectable:
       allOf:
       - $ref: '#/components/schemas/Power'
@@ -2318,17 +2753,67 @@ components:
     File:
       type: string
       format: binary
+    FileReport:
+      type: object
+      required:
+      - rows
+      - skipped_rows
+      properties:
+        rows:
+          type: integer
+          description: Data rows of the latest upload, the skipped ones too.
+          minimum: 0
+        skipped_rows:
+          $ref: '#/components/schemas/SkippedRows'
+        columns:
+          oneOf:
+          - $ref: '#/components/schemas/Mapping'
+            description: Which column was used for what; null when the source is no table.
+          - type: 'null'
+        tool:
+          type:
+          - string
+          - 'null'
+          description: The tool whose export this was recognised as.
+        encoding:
+          type:
+          - string
+          - 'null'
+          description: Null for a workbook, or when the source is no table.
+        date_order:
+          oneOf:
+          - $ref: '#/components/schemas/DateOrder'
+            description: How dates such as 3/5/2026 were read; null when there are none.
+          - type: 'null'
+        outcome:
+          oneOf:
+          - $ref: '#/components/schemas/Measure'
+            description: Null when nothing is known but that there are impressions and clicks.
+          - type: 'null'
     Findings:
       allOf:
       - $ref: '#/components/schemas/Screening'
       - type: object
         required:
+        - sends
+        - totals
         - ranker_overlap
         properties:
+          sends:
+            type: integer
+            description: Texts that went out in no test, before any threshold.
+            minimum: 0
+          history:
+            oneOf:
+            - $ref: '#/components/schemas/HistoryAudit'
+              description: Null if there are no sends.
+            - type: 'null'
+          totals:
+            $ref: '#/components/schemas/Totals'
           ranker_overlap:
             $ref: '#/components/schemas/Overlap'
             description: Overlap with the built-in ranker's training data.
-      description: The part of an audit that follows from a dataset's packages.
+      description: The part of an audit that follows from a dataset's tests and sends.
     Flaw:
       type: string
       description: Why an observation has no score.
@@ -2560,6 +3045,46 @@ components:
           $ref: '#/components/schemas/Estimate'
         verdict:
           $ref: '#/components/schemas/Verdict'
+    HistoryAudit:
+      type: object
+      description: A dataset's sends.
+      required:
+      - distinct_texts
+      - sends_below_min_impressions
+      - lists
+      - sends_alone_on_their_list
+      - largest_lists
+      properties:
+        first_date:
+          type:
+          - string
+          - 'null'
+          description: Null if the sends have no dates.
+          example: 2026-03-05T11:00:00
+        last_date:
+          type:
+          - string
+          - 'null'
+          example: 2026-03-05T11:00:00
+        distinct_texts:
+          type: integer
+          minimum: 0
+        sends_below_min_impressions:
+          type: integer
+          minimum: 0
+        lists:
+          type: integer
+          description: Sends are compared within their list. Those that name none count as one list.
+          minimum: 0
+        sends_alone_on_their_list:
+          type: integer
+          description: Sends that are the only one on their list, and so have nothing to be compared with.
+          minimum: 0
+        largest_lists:
+          type: array
+          items:
+            $ref: '#/components/schemas/ListSize'
+          description: Up to ten of the named lists, the largest first.
     Job:
       type: object
       required:
@@ -2794,6 +3319,17 @@ components:
           items:
             type: number
             format: double
+    ListSize:
+      type: object
+      required:
+      - name
+      - sends
+      properties:
+        name:
+          type: string
+        sends:
+          type: integer
+          minimum: 0
     LiveTest:
       type: object
       required:
@@ -2832,7 +3368,6 @@ components:
       required:
       - package
       - text
-      - impressions
       - scores
       - all
       properties:
@@ -2840,11 +3375,15 @@ components:
           type: array
           items:
             type: string
-          description: Two columns when ad groups are told apart by their campaign.
+          description: The test or campaign. Two columns when ad groups are told apart by their campaign.
         text:
           type: string
+          description: Several are joined with ` + `.
         impressions:
-          type: string
+          type:
+          - string
+          - 'null'
+          description: Null when the outcome is a rate alone or a plain number.
         clicks:
           type:
           - string
@@ -2853,7 +3392,20 @@ components:
           type:
           - string
           - 'null'
-          description: Clicks were worked out from this rate, and are only as exact as it is.
+          description: Beside impressions, clicks were worked out from this rate, and are only as exact as it is.
+        amount:
+          type:
+          - string
+          - 'null'
+          description: A plain number.
+        date:
+          type:
+          - string
+          - 'null'
+        list:
+          type:
+          - string
+          - 'null'
         image:
           type:
           - string
@@ -2862,11 +3414,23 @@ components:
           type: array
           items:
             type: string
-          description: Numeric columns, kept for the `column` predictor.
+          description: Numeric columns, offered to the `column` predictor.
         all:
           type: array
           items:
             type: string
+    Measure:
+      type: object
+      description: What a dataset's results are.
+      required:
+      - form
+      - name
+      properties:
+        form:
+          $ref: '#/components/schemas/OutcomeForm'
+        name:
+          type: string
+          description: A plain plural, such as `opens`, `clicks` or `reactions`.
     Method:
       oneOf:
       - type: object
@@ -3261,6 +3825,38 @@ components:
         reused:
           type: boolean
           description: Taken from another job, at no cost.
+    OutcomeFields:
+      type: object
+      description: An outcome as the API shows it.
+      properties:
+        impressions:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Null until the result is in, and in a dataset that has no impressions.
+          minimum: 0
+        clicks:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          minimum: 0
+        value:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The rate or the plain number, in a dataset that has no impressions.
+    OutcomeForm:
+      type: string
+      description: |-
+        `counts` are responses over impressions, a `rate` has no impressions, and an `amount` is a plain
+        number.
+      enum:
+      - counts
+      - rate
+      - amount
     OutcomesRequest:
       type: object
       required:
@@ -3345,39 +3941,22 @@ components:
           minItems: 2
       additionalProperties: false
     PackageVariant:
-      type: object
-      required:
-      - text
-      - columns
-      properties:
-        text:
-          type: string
-        impressions:
-          type:
-          - integer
-          - 'null'
-          format: int64
-          description: Null until the result is in.
-          minimum: 0
-        clicks:
-          type:
-          - integer
-          - 'null'
-          format: int64
-          minimum: 0
-        value:
-          type:
-          - number
-          - 'null'
-          format: double
-          description: The rate or the plain number, in a dataset that has no impressions.
-        columns:
-          type: object
-          additionalProperties:
-            type: number
-            format: double
-          propertyNames:
+      allOf:
+      - $ref: '#/components/schemas/OutcomeFields'
+      - type: object
+        required:
+        - text
+        - columns
+        properties:
+          text:
             type: string
+          columns:
+            type: object
+            additionalProperties:
+              type: number
+              format: double
+            propertyNames:
+              type: string
     Page_Dataset:
       type: object
       required:
@@ -3403,7 +3982,7 @@ components:
                 type: string
               content_hash:
                 type: string
-                description: Covers texts and counts, whatever the file's order, format or encoding.
+                description: Covers texts, outcomes and the dates and lists of sends, whatever the file's order, format or encoding.
               same_content:
                 type:
                 - array
@@ -3414,9 +3993,66 @@ components:
                 description: Other datasets with the same content hash. Lists leave it out.
               audit:
                 $ref: '#/components/schemas/Audit'
+              first_rows:
+                type:
+                - array
+                - 'null'
+                items:
+                  $ref: '#/components/schemas/PreviewRow'
+                description: 'Only in a preview: the file''s first rows, as they were read.'
+              merged:
+                oneOf:
+                - $ref: '#/components/schemas/Changes'
+                  description: Only in the answer to an added file.
+                - type: 'null'
               created_at:
                 type: string
                 format: date-time
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next page; null on the last.
+    Page_DatasetSend:
+      type: object
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            allOf:
+            - $ref: '#/components/schemas/OutcomeFields'
+            - type: object
+              required:
+              - position
+              - text
+              - columns
+              properties:
+                position:
+                  type: integer
+                  format: int32
+                  description: Its place in time, from 0. Adding a file can change it.
+                  minimum: 0
+                text:
+                  type: string
+                date:
+                  type:
+                  - string
+                  - 'null'
+                  description: In UTC if the file named a time zone, and otherwise as written.
+                  example: 2026-03-05T11:00:00
+                list:
+                  type:
+                  - string
+                  - 'null'
+                columns:
+                  type: object
+                  additionalProperties:
+                    type: number
+                    format: double
+                  propertyNames:
+                    type: string
         next_cursor:
           type:
           - string
@@ -4052,6 +4688,35 @@ components:
               enum:
               - length
         description: 'A control: the longer text wins.'
+    PreviewRow:
+      allOf:
+      - $ref: '#/components/schemas/OutcomeFields'
+      - type: object
+        required:
+        - row
+        - text
+        properties:
+          row:
+            type: integer
+            description: As a spreadsheet numbers it.
+            minimum: 0
+          test_id:
+            type:
+            - string
+            - 'null'
+            description: Null for a send.
+          text:
+            type: string
+          date:
+            type:
+            - string
+            - 'null'
+            example: 2026-03-05T11:00:00
+          list:
+            type:
+            - string
+            - 'null'
+      description: One of a file's rows, as it was read.
     Price:
       type: object
       required:
@@ -4099,6 +4764,11 @@ components:
           items:
             type: string
           description: What `field` could be set to.
+        questions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Question'
+          description: All that an uploaded file leaves open. `field`, `row` and `choices` are those of the first.
     Profile:
       type: object
       description: What a predictor is, and what it took to run.
@@ -4182,6 +4852,42 @@ components:
           type: integer
           format: int64
           description: Those of `done` that were taken from other jobs.
+    Question:
+      type: object
+      description: Something that a file leaves open, and the option that settles it.
+      required:
+      - field
+      - problem
+      - choices
+      - likely
+      - alternatives
+      properties:
+        field:
+          $ref: '#/components/schemas/UploadOption'
+        problem:
+          type: string
+          description: What is unclear or wrong, without the name of any option.
+        row:
+          type:
+          - integer
+          - 'null'
+          description: Set when one row is at fault. Correcting that row may be the better answer.
+          minimum: 0
+        choices:
+          type: array
+          items:
+            type: string
+          description: What `field` could be set to.
+        likely:
+          type: array
+          items:
+            type: string
+          description: Those of the choices that make most sense.
+        alternatives:
+          type: array
+          items:
+            $ref: '#/components/schemas/UploadOption'
+          description: Options that would settle it too.
     Ranked:
       type: object
       required:
@@ -4395,24 +5101,6 @@ components:
       - variants:
         - Town Library Extends Its Hours
         - The Library Stayed Open All Night
-    Reading:
-      type: object
-      description: How a file was read.
-      required:
-      - rows
-      - skipped_rows
-      properties:
-        rows:
-          type: integer
-          description: Data rows, the skipped ones too.
-          minimum: 0
-        skipped_rows:
-          $ref: '#/components/schemas/SkippedRows'
-        columns:
-          oneOf:
-          - $ref: '#/components/schemas/Mapping'
-            description: Which column was used for what; null when the source is no table.
-          - type: 'null'
     Reason:
       type: object
       description: Why a job is paused or has failed.
@@ -4757,6 +5445,30 @@ components:
           type: integer
           description: Only in Reddit's file. Anywhere else such a row refuses the upload.
           minimum: 0
+        repeated_rows:
+          type: integer
+          description: Rows of a block that the file holds twice.
+          minimum: 0
+        placeholders:
+          type: integer
+          description: Rows with a text such as `[MULTIPLE VARIATIONS]`.
+          minimum: 0
+        winners:
+          type: integer
+          description: A test's winning text, sent later to everyone else.
+          minimum: 0
+        not_headlines:
+          type: integer
+          description: Descriptions, images and the like, in a report of assets.
+          minimum: 0
+        no_outcome:
+          type: integer
+          description: Rows whose result is blank.
+          minimum: 0
+        no_date:
+          type: integer
+          description: Sends whose date is blank.
+          minimum: 0
     Source:
       type: object
       description: The dataset as it was when the job was made.
@@ -4830,6 +5542,41 @@ components:
           subset:
             type: string
             description: A screen, `without_faulty_window` or `without_image_confounds`.
+    Totals:
+      type: object
+      description: Over all variants and sends, to hold against the tool's own figures.
+      properties:
+        impressions:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Null in a dataset without impressions.
+          minimum: 0
+        clicks:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Clicks or opens.
+          minimum: 0
+        average_rate:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: All clicks over all impressions, or the mean of rates that come alone. From 0 to 1.
+        amount:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The sum of plain numbers.
+        average_amount:
+          type:
+          - number
+          - 'null'
+          format: double
     Unavailable:
       type: object
       required:
@@ -4843,6 +5590,23 @@ components:
           $ref: '#/components/schemas/Screen'
         message:
           type: string
+    UploadOption:
+      type: string
+      description: An option of an upload.
+      enum:
+      - package_column
+      - text_column
+      - impressions_column
+      - clicks_column
+      - rate_column
+      - outcome_column
+      - date_column
+      - list_column
+      - rate_unit
+      - date_order
+      - history
+      - encoding
+      - sheet
     Used:
       type: object
       required:

@@ -9,6 +9,12 @@ pub const ROWS: usize = 1_000_000;
 pub const CELLS: usize = 30_000_000;
 pub const COLUMNS: usize = 1_000;
 pub const SCORE_COLUMNS: usize = 64;
+/// The memory of an upload's score columns. Those that would pass it are not kept.
+pub const SCORE_BYTES: u64 = 256 << 20;
+pub const SHEETS: usize = 200;
+pub const WORKBOOK_PARTS: usize = 10_000;
+/// In a dataset, however many files it was made from.
+pub const SENDS: usize = 1_000_000;
 pub const COUNT: u64 = 1_000_000_000_000;
 
 pub const VARIANTS: usize = 100;

@@ -1,8 +1,9 @@
+use reqwest::Method;
 use serde_json::json;
 
 use crate::measure::{growth, median, show, show_time, timed};
 use crate::rankings::headlines;
-use crate::support::app::stdout;
+use crate::support::app::{send, stdout};
 use crate::support::{App, made_up, number, text};
 
 /// Rows as wide as those of Upworthy's official files, with their images and long ledes.
@@ -24,9 +25,52 @@ fn wide_csv(rows: usize) -> String {
     format!("clickability_test_id,headline,eyecatcher_id,lede,impressions,clicks,test_week\n{rows}")
 }
 
+/// A newsletter tool's export, newest first, with a send every hour from the given one.
+fn history_csv(hours: std::ops::Range<usize>) -> String {
+    let texts = headlines(&mut made_up::rng(7), hours.end);
+    let row = |hour: usize| {
+        let date = chrono::DateTime::UNIX_EPOCH + chrono::TimeDelta::hours(380_000 + hour as i64);
+        let (date, delivered, opens) =
+            (date.format("\"%b %d, %Y %I:%M %P\",%A"), 9_000 + hour % 700, 2_000 + hour % 900);
+        let rate = 100.0 * opens as f64 / delivered as f64;
+        format!(
+            "Letter {hour},\"{}\",List {},{date},{},{delivered},{opens},{rate:.2}%,{},{},id{hour}\n",
+            texts[hour],
+            hour % 3,
+            delivered + 12,
+            opens + 600,
+            hour % 7
+        )
+    };
+    let header = "Title,Subject,List,Send Date,Send Weekday,Total Recipients,\
+                  Successful Deliveries,Unique Opens,Open Rate,Total Opens,Unsubscribes,Unique Id";
+    format!("{header}\n{}", hours.rev().map(row).collect::<String>())
+}
+
+async fn import_histories(app: &App) {
+    for sends in [10_000, 100_000] {
+        let file = history_csv(0..sends);
+        let name = format!("HTTP: import {sends} sends, {} MB", file.len() / 1_000_000);
+        let ((dataset, took), memory) =
+            growth(app.server.child.id(), timed(app.dataset(file))).await;
+        show(&name, format!("{took:.2} s, {memory} MB"));
+        let path = format!("/v1/datasets/{}", text(&dataset));
+        let later = app.request(Method::POST, &format!("{path}/files"));
+        let (answer, took) = timed(send(later.body(history_csv(sends - 500..sends + 500)))).await;
+        assert_eq!(answer.json(201)["merged"]["new"], 500);
+        show_time(&format!("HTTP: add an export of 1000 sends to {sends}"), took);
+        let page = format!("{path}/sends?limit=1000&cursor={}", sends / 2);
+        show_time(
+            &format!("HTTP: list 1000 of {sends} sends"),
+            median(3, async || app.read(&page).await).await,
+        );
+    }
+}
+
 pub async fn import() {
     let mut app = App::start().await;
     app.server.logged("the encoder is loaded").await;
+    import_histories(&app).await;
     for rows in [10_500, 105_000] {
         let file = wide_csv(rows);
         let size = format!("{rows} rows");

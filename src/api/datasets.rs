@@ -4,17 +4,21 @@ use axum::http::StatusCode;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::extract::{Id, IdPath, IdempotencyKey, Query};
-use super::upload::Upload;
+use super::extract::{Id, IdPath, IdempotencyKey, Posted, Query};
+use super::upload::Received;
 use super::{Answer, App, Routes};
-use crate::service::datasets::Dataset;
+use crate::import::Choices;
+use crate::service::datasets::{Dataset, DatasetUpdate};
 use crate::service::page::{Page, Paging};
+use crate::service::sends::{DatasetSend, SendQuery};
 use crate::service::uploads::UploadOptions;
 
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(create_dataset, list_datasets))
-        .routes(routes!(get_dataset, delete_dataset))
+        .routes(routes!(get_dataset, update_dataset, delete_dataset))
+        .routes(routes!(add_dataset_files))
+        .routes(routes!(list_sends))
 }
 
 #[derive(ToSchema)]
@@ -29,21 +33,39 @@ struct Form {
     file: Option<File>,
 }
 
-/// Upload test results, and get their audit.
+/// Upload A/B tests or a history of sends, and get their audit.
 ///
-/// CSV, TSV, xlsx, JSON or JSON Lines, gzipped or not, with a row for each variant.
-#[utoipa::path(post, path = "/v1/datasets", tag = "datasets", params(UploadOptions, IdempotencyKey),
+/// CSV, TSV, xlsx, JSON or JSON Lines, gzipped or not, with a row for each variant or send.
+#[utoipa::path(post, path = "/v1/datasets", tag = "datasets", params(UploadOptions, Choices, IdempotencyKey),
     request_body(content((File = "application/octet-stream"), (Form = "multipart/form-data"))),
     responses(
         (status = CREATED, description = "The new dataset", body = Dataset),
         (status = OK, description = "A preview; nothing was stored", body = Dataset)))]
 async fn create_dataset(
     State(service): App,
-    upload: Upload,
+    Received { upload, turn: _turn }: Received,
 ) -> Answer<(StatusCode, Json<Dataset>)> {
-    let Upload { options, parts, idempotency, turn: _turn } = upload;
-    let dataset = service.import_dataset(options, parts, idempotency.as_ref()).await?;
-    Ok((if dataset.id.is_some() { StatusCode::CREATED } else { StatusCode::OK }, Json(dataset)))
+    Ok(uploaded(service.import_dataset(upload).await?))
+}
+
+/// Add a later export. Tests and sends that are there already are replaced, never doubled.
+///
+/// The file is read with the dataset's earlier choices, where the request makes no others.
+#[utoipa::path(post, path = "/v1/datasets/{id}/files", tag = "datasets", params(IdPath, UploadOptions, Choices, IdempotencyKey),
+    request_body(content((File = "application/octet-stream"), (Form = "multipart/form-data"))),
+    responses(
+        (status = CREATED, description = "The dataset, with what changed in `merged`", body = Dataset),
+        (status = OK, description = "A preview; nothing was stored", body = Dataset)))]
+async fn add_dataset_files(
+    State(service): App,
+    Id(id): Id,
+    Received { upload, turn: _turn }: Received,
+) -> Answer<(StatusCode, Json<Dataset>)> {
+    Ok(uploaded(service.add_files(id, upload).await?))
+}
+
+fn uploaded(dataset: Dataset) -> (StatusCode, Json<Dataset>) {
+    (if dataset.id.is_some() { StatusCode::CREATED } else { StatusCode::OK }, Json(dataset))
 }
 
 /// List datasets, newest first.
@@ -63,7 +85,29 @@ async fn get_dataset(State(service): App, Id(id): Id) -> Answer<Json<Dataset>> {
     Ok(Json(service.dataset(id).await?))
 }
 
-/// Delete a dataset and its packages. Jobs keep their own copies.
+/// Rename a dataset, or change its `min_impressions`.
+#[utoipa::path(patch, path = "/v1/datasets/{id}", tag = "datasets", params(IdPath), request_body = DatasetUpdate,
+    responses((status = OK, description = "The dataset", body = Dataset)))]
+async fn update_dataset(
+    State(service): App,
+    Id(id): Id,
+    Posted(update, _): Posted<DatasetUpdate>,
+) -> Answer<Json<Dataset>> {
+    Ok(Json(service.update_dataset(id, update).await?))
+}
+
+/// List a dataset's sends, oldest first.
+#[utoipa::path(get, path = "/v1/datasets/{id}/sends", tag = "datasets", params(IdPath, SendQuery),
+    responses((status = OK, description = "A page", body = Page<DatasetSend>)))]
+async fn list_sends(
+    State(service): App,
+    Id(id): Id,
+    Query(query): Query<SendQuery>,
+) -> Answer<Json<Page<DatasetSend>>> {
+    Ok(Json(service.sends(id, query).await?))
+}
+
+/// Delete a dataset with its packages and sends. Jobs keep their own copies.
 #[utoipa::path(delete, path = "/v1/datasets/{id}", tag = "datasets", params(IdPath),
     responses((status = NO_CONTENT, description = "Deleted")))]
 async fn delete_dataset(State(service): App, Id(id): Id) -> Answer<StatusCode> {

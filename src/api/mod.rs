@@ -71,7 +71,9 @@ pub fn document() -> utoipa::openapi::OpenApi {
         .build();
     for path in document.paths.paths.values_mut() {
         for operation in
-            [&mut path.get, &mut path.post, &mut path.put, &mut path.delete].into_iter().flatten()
+            [&mut path.get, &mut path.post, &mut path.put, &mut path.patch, &mut path.delete]
+                .into_iter()
+                .flatten()
         {
             for statuses in ["4XX", "5XX"] {
                 operation.responses.responses.insert(statuses.to_owned(), problem.clone().into());

@@ -5,7 +5,7 @@ use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::import::ImportError;
+use crate::import::{ImportError, Question};
 use crate::invalid::Invalid;
 use crate::service::Error;
 use crate::store::StoreError;
@@ -28,8 +28,13 @@ pub struct Problem {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub row: Option<usize>,
     /// What `field` could be set to.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub choices: Vec<String>,
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    #[schema(value_type = Vec<String>)]
+    pub choices: Box<[String]>,
+    /// All that an uploaded file leaves open. `field`, `row` and `choices` are those of the first.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    #[schema(value_type = Vec<Question>)]
+    pub questions: Box<[Question]>,
 }
 
 impl Problem {
@@ -41,7 +46,8 @@ impl Problem {
             detail: detail.to_string().into(),
             field: None,
             row: None,
-            choices: Vec::new(),
+            choices: Box::default(),
+            questions: Box::default(),
         }
     }
 
@@ -73,9 +79,16 @@ impl From<ImportError> for Problem {
             ImportError::File(_) => problem,
             ImportError::TooLarge(detail) => Self::new(StatusCode::PAYLOAD_TOO_LARGE, detail),
             ImportError::Row { row, .. } => Self { row: Some(row), ..problem },
-            ImportError::Choice { field, columns, .. } => {
-                Self { field: Some(field.into()), choices: columns, ..problem }
-            }
+            ImportError::Questions(questions) => Self {
+                field: questions.first().map(|first| first.field.to_string().into()),
+                row: questions.first().and_then(|first| first.row),
+                choices: questions
+                    .first()
+                    .map(|first| first.choices.clone().into())
+                    .unwrap_or_default(),
+                questions: questions.into(),
+                ..problem
+            },
         }
     }
 }

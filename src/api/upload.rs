@@ -12,29 +12,44 @@ use tokio::sync::OwnedSemaphorePermit;
 
 use super::Problem;
 use super::extract::{broken_body, declared_length, idempotency, parse_query};
+use crate::import::{Choices, UploadOption};
 use crate::invalid::Invalid;
-use crate::service::uploads::{Part, UploadOptions};
+use crate::service::uploads::{Part, Upload, UploadOptions};
 use crate::service::{Error, Service};
-use crate::store::idempotency::Idempotency;
 
 const MOST_PARTS: usize = 64;
 const OPTION_BYTES: usize = 4 << 10;
 
 /// The body as one file, or a multipart form whose other fields are options.
-pub struct Upload {
-    pub options: UploadOptions,
-    pub parts: Vec<Part>,
-    pub idempotency: Option<Idempotency>,
+pub struct Received {
+    pub upload: Upload,
+    /// Held for as long as the files take up disk.
     pub turn: OwnedSemaphorePermit,
 }
 
-impl FromRequest<Arc<Service>> for Upload {
+/// Splits a query in two, since only the choices may be repeated.
+fn parse_options(query: &str) -> Result<(UploadOptions, Choices), Invalid> {
+    let mut choices = Choices::default();
+    let mut others = form_urlencoded::Serializer::new(String::new());
+    for (name, value) in form_urlencoded::parse(query.as_bytes()) {
+        match UploadOption::named(&name) {
+            Some(option) => choices.set(option, &value)?,
+            None => _ = others.append_pair(&name, &value),
+        }
+    }
+    Ok((parse_query(&others.finish())?, choices))
+}
+
+impl FromRequest<Arc<Service>> for Received {
     type Rejection = Problem;
 
     async fn from_request(request: Request, service: &Arc<Service>) -> Result<Self, Problem> {
         let (headers, mut query) =
             (request.headers().clone(), request.uri().query().unwrap_or_default().to_owned());
-        let limit = parse_query::<UploadOptions>(&query)?.byte_limit();
+        let limit = parse_options(&query)?.0.byte_limit();
+        // A key that added a file to one dataset must not answer for another.
+        let target =
+            request.uri().path().strip_prefix("/v1/datasets").unwrap_or_default().to_owned();
         if declared_length(&headers) > limit {
             return Err(Problem::too_large("the upload", limit));
         }
@@ -82,8 +97,10 @@ impl FromRequest<Arc<Service>> for Upload {
                     .append_pair(&name, &String::from_utf8_lossy(&value));
             }
         }
-        let idempotency = idempotency(&headers, || spool.hash.chain_update(&query))?;
-        Ok(Self { options: parse_query(&query)?, parts: spool.parts, idempotency, turn })
+        let idempotency =
+            idempotency(&headers, || spool.hash.chain_update(&query).chain_update(target))?;
+        let (options, choices) = parse_options(&query)?;
+        Ok(Self { upload: Upload { options, choices, parts: spool.parts, idempotency }, turn })
     }
 }
 

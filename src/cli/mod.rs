@@ -1,5 +1,6 @@
 //! The commands.
 
+mod audit;
 mod backup;
 mod client;
 mod keys;
@@ -101,18 +102,6 @@ pub fn main() -> ExitCode {
         if !message.contains(&cause) {
             message += &format!(": {cause}");
         }
-    }
-    // The service names its options as the API spells them.
-    for option in [
-        "package_column",
-        "text_column",
-        "impressions_column",
-        "clicks_column",
-        "rate_column",
-        "rate_unit",
-        "min_impressions",
-    ] {
-        message = message.replace(option, &format!("--{}", option.replace('_', "-")));
     }
     eprintln!("copycast{}", message.lines().map(show::plain).collect::<Vec<_>>().join("\n"));
     ExitCode::from(exit_code(&error))

@@ -18,7 +18,7 @@ pub fn plain(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
-fn lines(lines: Vec<String>) -> String {
+pub fn lines(lines: Vec<String>) -> String {
     lines.iter().map(|line| plain(line)).collect::<Vec<_>>().join("\n")
 }
 
@@ -108,44 +108,6 @@ pub fn ranking(ranking: &Value) -> String {
     notes.extend(warnings(ranking));
     let table = table(["Rank", "Wins", "Lift over the first (95%)", "Score", "Text"], rows);
     format!("{table}\n\n{}", lines(notes)).trim_end().to_owned()
-}
-
-pub fn audit(dataset: &Value) -> String {
-    let audit = &dataset["audit"];
-    let mut said = vec![format!(
-        "{}: {} tests, {} variants.",
-        text(&dataset["name"]),
-        audit["packages"],
-        audit["variants"]
-    )];
-    let columns = &audit["columns"];
-    if columns.is_object() {
-        let response = if columns["clicks"].is_string() { "clicks" } else { "rate" };
-        let used = ["package", "text", "impressions", response]
-            .map(|role| format!("{role} {}", columns[role]));
-        said.push(format!("Columns: {}.", used.join(", ").replace(['[', ']'], "")));
-    }
-    for (heading, counts) in
-        [("Skipped rows", &audit["skipped_rows"]), ("Not evaluated", &audit["dropped"])]
-    {
-        let counts = counts.as_object().into_iter().flatten().filter(|(_, count)| **count != 0);
-        let counts: Vec<_> =
-            counts.map(|(why, count)| format!("{count} {}", why.replace('_', " "))).collect();
-        if !counts.is_empty() {
-            said.push(format!("{heading}: {}.", counts.join(", ")));
-        }
-    }
-    said.push(format!(
-        "{} tests have two variants with {} impressions or more; {} have a reliable winner, and {} a strict one.",
-        audit["eligible_packages"], audit["min_impressions"], audit["reliable"], audit["strict"]
-    ));
-    said.extend(items(&audit["lower_min_impressions"]).map(|lower| {
-        format!(
-            "With --min-impressions {}: {} tests, {} reliable.",
-            lower["min_impressions"], lower["eligible_packages"], lower["reliable"]
-        )
-    }));
-    lines(said)
 }
 
 pub fn estimate(estimate: &Value) -> String {

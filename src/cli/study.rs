@@ -12,7 +12,7 @@ use super::Common;
 use super::client::{Client, Remote};
 use super::predictor::{self, Caps};
 use super::show::{self, items, text};
-use super::upload::Reading;
+use super::upload::FileOptions;
 use crate::predict::PredictorSpec;
 
 #[derive(Args)]
@@ -46,14 +46,13 @@ pub struct Study {
     #[command(flatten)]
     remote: Remote,
     #[command(flatten)]
-    reading: Reading,
+    file_options: FileOptions,
 }
 
 impl Study {
     pub async fn run(self, common: &Common) -> anyhow::Result<()> {
         let client = Client::connect(&self.remote, common).await?;
-        let dataset = self.reading.upload(&client, &self.files).await?;
-        common.tell(&show::audit(&dataset));
+        let dataset = self.file_options.upload(&client, &self.files, common).await?;
 
         let mut request = json!({
             "dataset_id": dataset["id"],

@@ -1,6 +1,5 @@
 //! `train`.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -8,14 +7,12 @@ use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
+use super::Common;
 use super::client::{Client, Remote};
 use super::show::{self, items, text};
-use super::upload::Reading;
-use super::{Common, open};
-use crate::corpus::DEFAULT_MIN_IMPRESSIONS;
-use crate::import::{self, Examples};
+use super::upload::FileOptions;
 use crate::invalid::Invalid;
-use crate::{blocking, limits, ranker};
+use crate::{blocking, ranker};
 
 #[derive(Args)]
 pub struct Train {
@@ -32,7 +29,7 @@ pub struct Train {
     #[command(flatten)]
     remote: Remote,
     #[command(flatten)]
-    reading: Reading,
+    file_options: FileOptions,
 }
 
 impl Train {
@@ -57,8 +54,7 @@ impl Train {
 
     async fn store(&self, common: &Common) -> anyhow::Result<Value> {
         let client = Client::connect(&self.remote, common).await?;
-        let dataset = self.reading.upload(&client, &self.files).await?;
-        common.tell(&show::audit(&dataset));
+        let dataset = self.file_options.upload(&client, &self.files, common).await?;
         let rankers = client.get("/v1/rankers?limit=1000").await?;
         let unfinished = items(&rankers["data"]).find(|ranker| {
             ranker["dataset_id"] == dataset["id"]
@@ -84,20 +80,7 @@ impl Train {
     }
 
     async fn write(&self, out: &Path, common: &Common) -> anyhow::Result<Value> {
-        let mut examples = Examples::default();
-        for path in &self.files {
-            let mut bytes = Vec::new();
-            if open::file(path)?.take(limits::UPLOAD_BYTES + 1).read_to_end(&mut bytes)? as u64
-                > limits::UPLOAD_BYTES
-            {
-                let message = format!("is over the limit of {} MiB", limits::UPLOAD_BYTES >> 20);
-                return Err(Invalid::new(path.display().to_string(), message).into());
-            }
-            let read = import::examples(bytes, &self.reading.choices)
-                .with_context(|| path.display().to_string())?;
-            examples.packages.extend(read.packages);
-            examples.pairs.extend(read.pairs);
-        }
+        let examples = self.file_options.examples(&self.files)?;
         ranker::check_trainable(&examples)
             .map_err(|error| Invalid::new("FILE", error.to_string()))?;
         // Made now, so that a folder which cannot be written is found before the work is done.
@@ -107,8 +90,7 @@ impl Train {
             .with_context(|| format!("{} cannot be written", out.display()))?;
 
         let scorer = common.engine()?.scorer().await?;
-        let min_impressions =
-            self.reading.min_impressions.unwrap_or(DEFAULT_MIN_IMPRESSIONS).max(1);
+        let min_impressions = self.file_options.min_impressions(&examples);
         let bar = ProgressBar::new(1_000)
             .with_style(ProgressStyle::with_template("{wide_bar} {percent}% {eta}")?);
         let (ranker, validity) = blocking(move || {

@@ -7,4 +7,4 @@ pub mod story;
 
 pub use outcome::{Counts, Outcome};
 pub use package::{Arm, DEFAULT_MIN_IMPRESSIONS, Package, Pair, Variant, content_hash};
-pub use send::PastSend;
+pub use send::{PastSend, dataset_hash};

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use chrono::NaiveDateTime;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
-use super::Outcome;
+use super::{Outcome, Package, content_hash};
 
 /// One newsletter, post or video, with its result. A history holds them oldest first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -16,8 +17,33 @@ pub struct PastSend {
     /// The readers that it went to; empty where the source names none.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub list: String,
+    /// The tool's own id, by which a later export knows a send whose text has changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_id: Option<String>,
     pub outcome: Outcome,
     /// Scores that came with the upload, by column name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub columns: BTreeMap<String, f64>,
+}
+
+/// The [`content_hash`] of the tests, and with it each send's text, list, date and outcome, in any
+/// order.
+pub fn dataset_hash(packages: &[Package], sends: &[PastSend]) -> String {
+    let of_tests = content_hash(packages);
+    if sends.is_empty() {
+        return of_tests;
+    }
+    let digest = |send: &PastSend| -> [u8; 32] {
+        let mut hash = Sha256::new();
+        for words in [&send.text, &send.list] {
+            hash.update((words.len() as u64).to_le_bytes());
+            hash.update(words);
+        }
+        hash.update(send.date.map_or(i64::MIN, |date| date.and_utc().timestamp()).to_le_bytes());
+        hash.update(send.outcome.to_bytes());
+        hash.finalize().into()
+    };
+    let mut digests: Vec<_> = sends.iter().map(digest).collect();
+    digests.sort_unstable();
+    hex::encode(Sha256::new_with_prefix(of_tests).chain_update(digests.concat()).finalize())
 }

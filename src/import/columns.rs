@@ -1,326 +1,230 @@
 //! Which column holds what.
 
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
-
+use super::header::Header;
+use super::layout::{Mark, Role, TestMarks};
 use super::numbers::is_absent;
-use super::table::{Row, Table};
-use super::{Choices, ImportError};
-use crate::invalid::excerpt;
+use super::outcome_columns::{OutcomeColumns, Response};
+use super::table::Row;
+use super::{Choices, Mapping, Question, UploadOption, dates};
 
-/// What a rate without a percent sign means.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum RateUnit {
-    Percent,
-    Fraction,
+type Found<T> = Result<T, Box<Question>>;
+
+/// What ties rows together.
+pub enum Grouping {
+    /// Every row is a send.
+    None,
+    /// Rows that share these columns are one test.
+    Test(Vec<usize>),
+    /// Rows that share these columns are a test if they ran together.
+    Campaign(Vec<usize>),
+    /// The tool writes the test into this column's label.
+    Marked(usize, &'static TestMarks),
 }
 
-/// The file's columns, by what they were used for.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-pub struct Mapping {
-    /// Two columns when ad groups are told apart by their campaign.
-    pub package: Vec<String>,
-    pub text: String,
-    pub impressions: String,
-    pub clicks: Option<String>,
-    /// Clicks were worked out from this rate, and are only as exact as it is.
-    pub rate: Option<String>,
-    pub image: Option<String>,
-    /// Numeric columns, kept for the `column` predictor.
-    pub scores: Vec<String>,
-    pub all: Vec<String>,
-}
+impl Grouping {
+    pub fn columns(&self) -> &[usize] {
+        match self {
+            Self::None => &[],
+            Self::Test(columns) | Self::Campaign(columns) => columns,
+            Self::Marked(column, _) => std::slice::from_ref(column),
+        }
+    }
 
-/// A job that a column can have. Names are compared as [`key`] leaves them, and a later tier is
-/// looked at only when the earlier ones find nothing.
-struct Role {
-    option: &'static str,
-    holds: &'static str,
-    tiers: &'static [&'static str],
-}
-
-const TEST: Role = Role {
-    option: "package_column",
-    holds: "the test that a row belongs to",
-    tiers: &[
-        "clickabilitytestid testid experimentid packageid",
-        "test testname abtest experiment experimentname package",
-    ],
-};
-const AD_GROUP: Role =
-    Role { tiers: &["adgroupid adsetid", "adgroup adgroupname adset adsetname"], ..TEST };
-const CAMPAIGN: Role = Role { tiers: &["campaignid", "campaign campaignname"], ..TEST };
-const TEXT: Role = Role {
-    option: "text_column",
-    holds: "the headline",
-    tiers: &[
-        "headline headlines headlinetext adheadline title subject subjectline emailsubject itemname",
-        "text varianttext copy adcopy adtext",
-    ],
-};
-const IMPRESSIONS: Role = Role {
-    option: "impressions_column",
-    holds: "the impressions",
-    tiers: &[
-        "impressions impression impr imps visibleimpressions delivered deliveries \
-         successfuldeliveries emailsdelivered",
-        "sent sends emailssent recipients totalrecipients views",
-    ],
-};
-const CLICKS: Role = Role {
-    option: "clicks_column",
-    holds: "the clicks",
-    tiers: &["clicks click linkclicks clicksall uniqueclicks uniquelinkclicks totalclicks opens \
-         uniqueopens totalopens"],
-};
-const RATE: Role = Role {
-    option: "rate_column",
-    holds: "the click rate",
-    tiers: &["ctr vctr rate clickrate clickthroughrate openrate uniqueopenrate ctrall \
-         ctrlinkclickthroughrate"],
-};
-const IMAGE: &str = "eyecatcherid image imageid";
-
-/// A name without case, spaces or punctuation.
-fn key(name: &str) -> String {
-    name.chars().take(100).filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-fn among(names: &str, key: &str) -> bool {
-    names.split(' ').any(|name| name == key)
-}
-
-fn is_numbered_headline(key: &str) -> bool {
-    key.strip_prefix("headline").is_some_and(|number| number.parse::<u8>().is_ok())
-}
-
-/// The place of the header: the row near the top that names the most roles, and at least two.
-pub fn header_row(table: &Table, choices: &Choices) -> Option<usize> {
-    let roles: [(&[Role], &Option<String>); 5] = [
-        (&[TEST, AD_GROUP, CAMPAIGN], &choices.package_column),
-        (&[TEXT], &choices.text_column),
-        (&[IMPRESSIONS], &choices.impressions_column),
-        (&[CLICKS], &choices.clicks_column),
-        (&[RATE], &choices.rate_column),
-    ];
-    let named = |row: Row| {
-        let keys: Vec<_> = row.cells().map(key).collect();
-        let found = |(roles, chosen): &&(&[Role], &Option<String>)| match chosen {
-            Some(name) if keys.contains(&key(name)) => true,
-            _ => {
-                let mut tiers = roles.iter().flat_map(|role| role.tiers);
-                tiers.any(|tier| keys.iter().any(|key| among(tier, key)))
-            }
-        };
-        roles.iter().filter(found).count()
-    };
-    let scored = table.rows().take(50).map(named).enumerate().filter(|&(_, roles)| roles >= 2);
-    scored.min_by_key(|&(_, roles)| std::cmp::Reverse(roles)).map(|(place, _)| place)
-}
-
-#[derive(Clone, Copy)]
-pub enum Response {
-    Clicks(usize),
-    Rate(usize),
+    /// The name of a row's test or campaign, if it has one.
+    pub fn name(&self, row: Row) -> Option<String> {
+        if let Self::Marked(column, marks) = self {
+            let Mark::VariantOf(name) = marks.read(row.cell(*column))? else { return None };
+            return Some(name.to_owned());
+        }
+        let parts: Vec<_> = self.columns().iter().map(|&column| row.cell(column)).collect();
+        parts.iter().any(|part| !part.is_empty()).then(|| parts.join(" / "))
+    }
 }
 
 pub struct Columns {
-    /// The place of the header among the table's rows.
-    pub header: usize,
-    pub names: Vec<String>,
-    keys: Vec<String>,
-    pub package: Vec<usize>,
-    pub text: usize,
-    pub impressions: usize,
-    pub response: Response,
+    pub grouping: Grouping,
+    pub text: Vec<usize>,
+    pub outcome: OutcomeColumns,
+    pub date: Option<usize>,
+    pub list: Option<usize>,
     pub image: Option<usize>,
 }
 
+/// What is known of a file's columns while some are still in question.
+pub struct Unsettled {
+    pub questions: Vec<Question>,
+    pub grouping: Option<Grouping>,
+    pub date: Option<usize>,
+    pub outcome: Option<OutcomeColumns>,
+}
+
 impl Columns {
-    pub fn find(table: &Table, choices: &Choices) -> Result<Self, ImportError> {
-        let header = header_row(table, choices).map_or_else(|| widest_row(table), Ok)?;
-        let names = table.rows().nth(header).into_iter().flat_map(Row::cells);
-        let names: Vec<String> = names.map(str::to_owned).collect();
-        let keys: Vec<String> = names.iter().map(|name| key(name)).collect();
-        let finder = Finder { names: &names, keys: &keys };
-
-        let text = match finder.find(&TEXT, &choices.text_column)? {
-            Some(text) => text,
-            None => finder.sole_numbered_headline(table.rows().skip(header + 1))?,
-        };
-        let package = finder.package(&choices.package_column)?;
-        let impressions = finder.find(&IMPRESSIONS, &choices.impressions_column)?;
-        let impressions = impressions.ok_or_else(|| finder.missing(&IMPRESSIONS))?;
-        let response = finder.response(choices)?;
-        let (Response::Clicks(responses) | Response::Rate(responses)) = response;
-        if impressions == responses || package.contains(&text) {
-            let role = if impressions == responses { &CLICKS } else { &TEXT };
-            return Err(finder.refuse(role, "one column cannot serve two purposes".to_owned()));
+    pub fn find(header: &Header, choices: &Choices) -> Result<Self, Box<Unsettled>> {
+        fn settled<T>(found: Found<T>, questions: &mut Vec<Question>) -> Option<T> {
+            found.map_err(|question| questions.push(*question)).ok()
         }
-        let image = keys.iter().position(|key| among(IMAGE, key));
-        Ok(Self { header, names, keys, package, text, impressions, response, image })
-    }
-
-    pub fn by_key(&self, key: &str) -> Option<usize> {
-        self.keys.iter().position(|other| other == key)
-    }
-
-    /// A rate that stands beside the clicks.
-    pub fn spare_rate(&self) -> Option<usize> {
-        self.keys.iter().position(|key| among(RATE.tiers[0], key))
-    }
-
-    /// Named columns without a role.
-    pub fn others(&self) -> impl Iterator<Item = usize> {
-        let (Response::Clicks(response) | Response::Rate(response)) = self.response;
-        (0..self.names.len()).filter(move |column| {
-            let name = &self.names[*column];
-            ![self.text, self.impressions, response].contains(column)
-                && !self.package.contains(column)
-                && self.image != Some(*column)
-                && !name.is_empty()
-                && self.names.iter().filter(|other| *other == name).count() == 1
-        })
-    }
-
-    pub fn mapping(&self, scores: impl Iterator<Item = usize>) -> Mapping {
-        let name = |column: usize| self.names[column].clone();
-        let (clicks, rate) = match self.response {
-            Response::Clicks(column) => (Some(name(column)), None),
-            Response::Rate(column) => (None, Some(name(column))),
-        };
-        Mapping {
-            package: self.package.iter().copied().map(name).collect(),
-            text: name(self.text),
-            impressions: name(self.impressions),
-            clicks,
-            rate,
-            image: self.image.map(name),
-            scores: scores.map(name).collect(),
-            all: self.names.clone(),
+        let mut questions = Vec::new();
+        let text = settled(text(header, &choices.text_column), &mut questions);
+        let grouping = settled(grouping(header, choices), &mut questions);
+        let is_grouped = !matches!(grouping, Some(Grouping::None));
+        let date = settled(date(header, choices, is_grouped), &mut questions);
+        if !is_grouped && date == Some(None) && choices.history != Some(true) {
+            let mut question = header.missing(UploadOption::PackageColumn, "a test or a date", &[]);
+            question.alternatives = vec![UploadOption::DateColumn, UploadOption::History];
+            questions.push(*question);
         }
-    }
-}
-
-/// Where no name is known, the first full row is the header from which the user has to choose.
-fn widest_row(table: &Table) -> Result<usize, ImportError> {
-    let widths = table.rows().take(50).map(|row| row.cells().filter(|c| !c.is_empty()).count());
-    match widths.enumerate().min_by_key(|&(_, width)| std::cmp::Reverse(width)) {
-        Some((place, 4..)) => Ok(place),
-        _ => Err(ImportError::File(
-            "this is not one table with a row for each variant; export one with columns for the \
-             test, the headline, impressions and clicks"
-                .to_owned(),
-        )),
-    }
-}
-
-struct Finder<'a> {
-    names: &'a [String],
-    keys: &'a [String],
-}
-
-impl Finder<'_> {
-    fn matching(&self, test: impl Fn(usize) -> bool) -> Vec<usize> {
-        (0..self.names.len()).filter(|&column| test(column)).collect()
-    }
-
-    fn list(&self, columns: &[usize]) -> String {
-        let shown = columns.iter().take(40).map(|&column| excerpt(&self.names[column]));
-        shown.collect::<Vec<_>>().join(", ")
-    }
-
-    fn refuse(&self, role: &Role, problem: String) -> ImportError {
-        ImportError::Choice {
-            field: role.option,
-            message: format!("{problem}; name the column for {} with {}", role.holds, role.option),
-            columns: self.names.iter().filter(|name| !name.is_empty()).cloned().collect(),
-        }
-    }
-
-    fn all(&self) -> String {
-        self.list(&self.matching(|column| !self.names[column].is_empty()))
-    }
-
-    fn missing(&self, role: &Role) -> ImportError {
-        self.refuse(role, format!("none of {} is a usual name for {}", self.all(), role.holds))
-    }
-
-    fn ambiguous(&self, role: &Role, columns: &[usize]) -> ImportError {
-        self.refuse(role, format!("each of {} could be {}", self.list(columns), role.holds))
-    }
-
-    fn find(&self, role: &Role, chosen: &Option<String>) -> Result<Option<usize>, ImportError> {
-        let candidates = if let Some(name) = chosen {
-            let exact = self.matching(|column| self.names[column] == name.trim());
-            let loose = || self.matching(|c| !self.keys[c].is_empty() && self.keys[c] == key(name));
-            let found = if exact.is_empty() { loose() } else { exact };
-            if found.is_empty() {
-                let problem = format!("there is no column {} among {}", excerpt(name), self.all());
-                return Err(self.refuse(role, problem));
-            }
-            found
-        } else {
-            let mut tiers = role.tiers.iter().map(|t| self.matching(|c| among(t, &self.keys[c])));
-            tiers.find(|found| !found.is_empty()).unwrap_or_default()
-        };
-        match candidates[..] {
-            [] => Ok(None),
-            [only] => Ok(Some(only)),
-            _ => Err(self.ambiguous(role, &candidates)),
-        }
-    }
-
-    fn package(&self, chosen: &Option<String>) -> Result<Vec<usize>, ImportError> {
-        let test = self.find(&TEST, chosen)?;
-        if chosen.is_some() {
-            return Ok(test.into_iter().collect());
-        }
-        // Ad groups of different campaigns often share a name, so together they name one test.
-        let ads = [self.find(&CAMPAIGN, &None)?, self.find(&AD_GROUP, &None)?];
-        let all: Vec<usize> = test.into_iter().chain(ads.into_iter().flatten()).collect();
-        match all.len() {
-            0 => Err(self.missing(&TEST)),
-            2.. if test.is_some() => Err(self.ambiguous(&TEST, &all)),
-            _ => Ok(all),
-        }
-    }
-
-    fn response(&self, choices: &Choices) -> Result<Response, ImportError> {
-        if choices.rate_column.is_some() && choices.clicks_column.is_some() {
-            return Err(self.refuse(&CLICKS, "clicks and a rate cannot both be used".to_owned()));
-        }
-        if choices.rate_column.is_none()
-            && let Some(column) = self.find(&CLICKS, &choices.clicks_column)?
+        let list = settled(list(header, choices), &mut questions).flatten();
+        let date = date.flatten();
+        let groups = grouping.as_ref().map(Grouping::columns).unwrap_or_default();
+        let texts = text.as_deref().unwrap_or_default();
+        if matches!(grouping, Some(Grouping::Test(_)))
+            && texts.iter().all(|c| groups.contains(c))
+            && !texts.is_empty()
         {
-            let is_rate =
-                among(RATE.tiers[0], &self.keys[column]) || self.names[column].contains('%');
-            return Ok(if is_rate { Response::Rate(column) } else { Response::Clicks(column) });
+            let problem = "one column cannot serve two purposes".to_owned();
+            questions.push(*header.ask(UploadOption::TextColumn, problem, &[]));
         }
-        let rate = self.find(&RATE, &choices.rate_column)?;
-        rate.map(Response::Rate).ok_or_else(|| self.missing(&CLICKS))
-    }
-
-    /// An ad report has `Headline 1` to `Headline 15`, which is usable only if one is in use.
-    fn sole_numbered_headline<'r>(
-        &self,
-        rows: impl Iterator<Item = Row<'r>> + Clone,
-    ) -> Result<usize, ImportError> {
-        let in_use = |column| rows.clone().any(|row| !is_absent(row.cell(column)));
-        let used =
-            self.matching(|column| is_numbered_headline(&self.keys[column]) && in_use(column));
-        match used[..] {
-            [] => Err(self.missing(&TEXT)),
-            [only] => Ok(only),
-            _ => {
-                let problem = format!(
-                    "each row is an ad with several headlines ({}), and its counts belong to no \
-                     single one",
-                    self.list(&used)
-                );
-                Err(self.refuse(&TEXT, problem))
+        let taken = [groups, texts, date.as_slice(), list.as_slice()].concat();
+        let outcome = OutcomeColumns::find(header, choices, &taken);
+        let outcome = outcome.map_err(|more| questions.extend(more)).ok();
+        match (text, grouping, outcome) {
+            (Some(text), Some(grouping), Some(outcome)) if questions.is_empty() => {
+                let image = header.first(Role::Image, |_| true);
+                Ok(Self { grouping, text, outcome, date, list, image })
+            }
+            (_, grouping, outcome) => {
+                Err(Box::new(Unsettled { questions, grouping, date, outcome }))
             }
         }
     }
+
+    pub fn is_used(&self, column: usize) -> bool {
+        let single =
+            [Some(self.outcome.column), self.outcome.impressions, self.date, self.list, self.image];
+        single.contains(&Some(column))
+            || self.text.contains(&column)
+            || self.grouping.columns().contains(&column)
+    }
+
+    pub fn mapping(&self, header: &Header, scores: Vec<String>) -> Mapping {
+        let name = |column: usize| header.names[column].clone();
+        let outcome_if =
+            |response| (self.outcome.response == response).then(|| name(self.outcome.column));
+        Mapping {
+            package: header.names_of(self.grouping.columns()),
+            text: header.names_of(&self.text).join(" + "),
+            impressions: self.outcome.impressions.map(name),
+            clicks: outcome_if(Response::Count),
+            rate: outcome_if(Response::Rate),
+            amount: outcome_if(Response::Amount),
+            date: self.date.map(name),
+            list: self.list.map(name),
+            image: self.image.map(name),
+            scores,
+            all: header.names.clone(),
+        }
+    }
+}
+
+fn all_named(header: &Header, option: UploadOption, names: &[String]) -> Found<Vec<usize>> {
+    let mut columns = Vec::new();
+    for name in names {
+        let column = header.named(option, name)?;
+        columns.extend((!columns.contains(&column)).then_some(column));
+    }
+    Ok(columns)
+}
+
+fn text(header: &Header, named: &[String]) -> Found<Vec<usize>> {
+    let option = UploadOption::TextColumn;
+    if !named.is_empty() {
+        return all_named(header, option, named);
+    }
+    let plain = header.sole(option, &header.best(Role::Text, |column| header.is_in_use(column)))?;
+    // An ad report has `Headline` for one type of ad, and `Headline 1` to `Headline 15` for another.
+    let numbered = header.matching(|c| header.is_numbered_text(c) && header.is_in_use(c));
+    let is_left_out = |row: Row, plain: usize| {
+        is_absent(row.cell(plain)) && numbered.iter().any(|&column| !is_absent(row.cell(column)))
+    };
+    match (plain, &numbered[..]) {
+        (Some(plain), []) => Ok(vec![plain]),
+        (Some(plain), _) if !header.rows().any(|row| is_left_out(row, plain)) => Ok(vec![plain]),
+        (None, [only]) => Ok(vec![*only]),
+        (None, []) => {
+            let labels = header.matching(|column| header.has(column, Role::Label));
+            let empty = header.first(Role::Text, |_| true).filter(|_| labels.is_empty());
+            Ok(vec![empty.ok_or_else(|| header.missing(option, "the headline", &labels))?])
+        }
+        _ => {
+            let used = [plain.as_slice(), &numbered].concat();
+            let problem = format!(
+                "each row is an ad with several headlines ({}), and its counts belong to no single \
+                 one; those that you name are joined into one text",
+                header.list(&used)
+            );
+            Err(header.ask(option, problem, &used))
+        }
+    }
+}
+
+fn grouping(header: &Header, choices: &Choices) -> Found<Grouping> {
+    let option = UploadOption::PackageColumn;
+    if !choices.package_column.is_empty() {
+        return all_named(header, option, &choices.package_column).map(Grouping::Test);
+    } else if choices.history == Some(true) {
+        return Ok(Grouping::None);
+    }
+    let find = |role| header.sole(option, &header.best(role, |column| header.is_in_use(column)));
+    // Ad groups of different campaigns often share a name, so together they name one test.
+    let ads: Vec<usize> = find(Role::Campaign)?.into_iter().chain(find(Role::AdGroup)?).collect();
+    match find(Role::Test)? {
+        Some(test) => {
+            header.sole(option, &[&[test], &ads[..]].concat())?;
+            Ok(Grouping::Test(vec![test]))
+        }
+        None if !ads.is_empty() => Ok(Grouping::Campaign(ads)),
+        None => Ok(marked(header).unwrap_or(Grouping::None)),
+    }
+}
+
+fn marked(header: &Header) -> Option<Grouping> {
+    let marks = header.layout?.test_marks.as_ref()?;
+    let column = header.first(Role::Label, |_| true)?;
+    let is_used = header.rows().any(|row| marks.read(row.cell(column)).is_some());
+    is_used.then_some(Grouping::Marked(column, marks))
+}
+
+fn date(header: &Header, choices: &Choices, is_grouped: bool) -> Found<Option<usize>> {
+    if let Some(name) = &choices.date_column {
+        return optional(header, UploadOption::DateColumn, name);
+    }
+    let holds_dates = |column| {
+        // 45,000 under "Sent" is a count, although it is also a day in a spreadsheet.
+        let may_be_serial = !header.has(column, Role::Deliveries);
+        header.holds_written_dates(column)
+            || may_be_serial && header.mostly(column, |cell| dates::parse(cell).is_some())
+    };
+    let named = header.first(Role::Date, holds_dates);
+    if named.is_some() || is_grouped {
+        return Ok(named);
+    }
+    // Dates under an unknown name. Beside a campaign they could be anything, such as when it began.
+    let is_date = |c| !header.has(c, Role::Ignored) && header.holds_written_dates(c);
+    match header.first(Role::Created, holds_dates) {
+        Some(created) => Ok(Some(created)),
+        None => header.sole(UploadOption::DateColumn, &header.matching(is_date)),
+    }
+}
+
+fn list(header: &Header, choices: &Choices) -> Found<Option<usize>> {
+    match &choices.list_column {
+        Some(name) => optional(header, UploadOption::ListColumn, name),
+        // A number under "Audience" is its size.
+        None => Ok(header.first(Role::List, |c| header.is_in_use(c) && !header.holds_numbers(c))),
+    }
+}
+
+/// A blank name says that there is no such column.
+fn optional(header: &Header, option: UploadOption, name: &str) -> Found<Option<usize>> {
+    (!name.is_empty()).then(|| header.named(option, name)).transpose()
 }

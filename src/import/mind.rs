@@ -2,10 +2,10 @@
 
 use std::io::Read;
 
+use super::allowance::past_limit;
 use super::assemble::{Groups, ten_most_shown};
-use super::table::past_limit;
 use super::unpack::stream_lines;
-use super::{ImportError, Imported, Reading};
+use super::{FileReport, ImportError, Imported};
 use crate::corpus::Counts;
 use crate::{invalid, limits};
 
@@ -20,7 +20,7 @@ struct Article {
 /// A package is the ten most shown articles of a subcategory.
 pub fn read(news: impl Read, behaviors: impl Read) -> Result<Imported, ImportError> {
     let refuse = |row, message: &str| ImportError::Row { row, message: message.to_owned() };
-    let mut reading = Reading::default();
+    let mut report = FileReport::default();
     let mut articles = foldhash::HashMap::<Vec<u8>, Article>::default();
     stream_lines(news, |row, line| {
         let line = str::from_utf8(line).map_err(|_| refuse(row, "of news.tsv is not UTF-8"))?;
@@ -31,7 +31,7 @@ pub fn read(news: impl Read, behaviors: impl Read) -> Result<Imported, ImportErr
         if row > limits::ROWS {
             return Err(past_limit(limits::ROWS, "rows"));
         } else if title.trim().is_empty() {
-            reading.skipped_rows.no_text += 1;
+            report.skipped_rows.no_text += 1;
             return Ok(());
         }
         let checked = |field, text, limit| {
@@ -46,7 +46,7 @@ pub fn read(news: impl Read, behaviors: impl Read) -> Result<Imported, ImportErr
         Ok(())
     })?;
     stream_lines(behaviors, |row, line| {
-        reading.rows += 1;
+        report.rows += 1;
         let shown = line.splitn(5, |&byte| byte == b'\t').nth(4).unwrap_or_default();
         for impression in shown.split(|&byte| byte == b' ') {
             let [id @ .., b'-', label @ (b'0' | b'1')] = impression else {
@@ -66,5 +66,5 @@ pub fn read(news: impl Read, behaviors: impl Read) -> Result<Imported, ImportErr
         *groups.entry(article.subcategory).or_default().entry(article.title).or_default() +=
             article.outcome;
     }
-    ten_most_shown(groups, MIN_IMPRESSIONS, reading)
+    ten_most_shown(groups, MIN_IMPRESSIONS, report)
 }

@@ -30,10 +30,29 @@ pub fn is_absent(cell: &str) -> bool {
     cell.len() <= 7 && marks.iter().any(|mark| cell.eq_ignore_ascii_case(mark))
 }
 
+/// What a broken formula leaves in a cell, also in German, French and Spanish.
+pub fn is_formula_error(cell: &str) -> bool {
+    const ERRORS: &str = "#REF! #N/A #VALUE! #NAME? #DIV/0! #NUM! #NULL! #SPILL! #CALC! #ERROR! \
+                          #BEZUG! #NV #WERT! #ZAHL! #VALEUR! #NOM? #¡REF! #N/D #¡VALOR! #¿NOMBRE?";
+    cell.starts_with('#') && ERRORS.split(' ').any(|error| error == cell)
+}
+
+pub fn is_zero(cell: &str) -> bool {
+    cell.starts_with('0') && cell.chars().all(|c| "0.,% \u{a0}".contains(c))
+}
+
+/// The number under whichever mark reads it. For telling numbers from words, not for their value.
+pub fn parse_loosely(cell: &str) -> Option<Number> {
+    parse(cell, DecimalMark::Point).or_else(|| parse(cell, DecimalMark::Comma))
+}
+
 pub fn parse(cell: &str, mark: DecimalMark) -> Option<Number> {
     if cell.bytes().all(|byte| byte.is_ascii_digit()) {
         let value = cell.parse().ok().filter(|value: &f64| value.is_finite())?;
         return Some(Number { value, percent: false, decimals: 0 });
+    }
+    if !cell.bytes().any(|byte| byte.is_ascii_digit()) {
+        return None;
     }
     let (decimal, group) = if mark == DecimalMark::Point { ('.', ',') } else { (',', '.') };
     let digits = cell.strip_suffix('%').map_or(cell, str::trim_end).replace('−', "-");

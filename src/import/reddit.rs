@@ -2,10 +2,10 @@
 
 use std::io::Read;
 
+use super::allowance::past_limit;
 use super::assemble::{Groups, ten_most_shown};
-use super::table::past_limit;
 use super::unpack::stream_lines;
-use super::{ImportError, Imported, Reading};
+use super::{FileReport, ImportError, Imported};
 use crate::corpus::Counts;
 use crate::{invalid, limits};
 
@@ -15,7 +15,7 @@ const COLUMNS: [&str; 5] =
 
 /// A package is the ten most voted titles of an image in a subreddit; a click is an upvote.
 pub fn read(file: impl Read) -> Result<Imported, ImportError> {
-    let mut reading = Reading::default();
+    let mut report = FileReport::default();
     let mut groups = Groups::new();
     let mut header: Option<([usize; 5], usize)> = None;
     // Line by line, so that a stray quote spoils one row and not all that follow.
@@ -33,24 +33,24 @@ pub fn read(file: impl Read) -> Result<Imported, ImportError> {
             ));
             return Ok(());
         };
-        reading.rows += 1;
-        if reading.rows > limits::ROWS {
+        report.rows += 1;
+        if report.rows > limits::ROWS {
             return Err(past_limit(limits::ROWS, "rows"));
         }
         let whole = (cells.len() == width).then(|| columns.map(|column| cells[column].trim()));
         match whole.and_then(submission) {
-            Some((_, title, _)) if title.is_empty() => reading.skipped_rows.no_text += 1,
+            Some((_, title, _)) if title.is_empty() => report.skipped_rows.no_text += 1,
             Some((_, _, votes)) if votes.impressions == 0 => {
-                reading.skipped_rows.no_impressions += 1
+                report.skipped_rows.no_impressions += 1
             }
             Some((key, title, votes)) => {
                 *groups.entry(key).or_default().entry(title).or_default() += votes
             }
-            None => reading.skipped_rows.malformed += 1,
+            None => report.skipped_rows.malformed += 1,
         }
         Ok(())
     })?;
-    ten_most_shown(groups, MIN_VOTES, reading)
+    ten_most_shown(groups, MIN_VOTES, report)
 }
 
 fn submission([image, subreddit, title, up, down]: [&str; 5]) -> Option<(String, String, Counts)> {

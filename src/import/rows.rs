@@ -1,234 +1,284 @@
-//! From the rows of a table to shown variants: which rows count, and what their numbers say.
+//! From a table to tests and sends, step by step.
 
-use super::assemble::{Assembly, Shown};
-use super::columns::{Columns, RateUnit, Response};
-use super::numbers::{self, DecimalMark, Number, is_absent};
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use chrono::{NaiveDate, NaiveDateTime};
+
+use super::allowance::Allowance;
+use super::assemble::Assembler;
+use super::columns::{Columns, Grouping, Unsettled};
+use super::date_column::{self, Dates};
+use super::header::Header;
+use super::outcome_columns::{OutcomeColumns, Response};
+use super::outcomes::{OutcomeReader, RowOutcome};
+use super::placing::{self, Placed, Rule};
+use super::scores::ScoreColumns;
 use super::table::{Row, Table};
-use super::{Choices, ImportError, Reading, SkippedRows, upworthy};
-use crate::corpus::{Counts, Package};
+use super::{
+    Choices, FileReport, ImportError, Imported, PreviewRow, Question, SkippedRows, UploadOption,
+    dates, repeats, skip,
+};
+use crate::corpus::Outcome;
 use crate::invalid::{self, excerpt};
 use crate::limits;
 
-pub fn read(table: &Table, choices: &Choices) -> Result<(Vec<Package>, Reading), ImportError> {
-    let columns = Columns::find(table, choices)?;
+const PREVIEW_ROWS: usize = 10;
+
+/// One row of results.
+pub struct Entry<'a> {
+    pub row: Row<'a>,
+    /// The name of its test or campaign, until it has been placed.
+    pub group: Option<String>,
+    pub text: Cow<'a, str>,
+    pub outcome: Outcome,
+    pub date: Option<NaiveDateTime>,
+    pub list: &'a str,
+}
+
+impl Entry<'_> {
+    pub fn day(&self) -> Option<NaiveDate> {
+        self.date.map(|date| date.date())
+    }
+}
+
+/// `earlier` are the choices for the dataset that the table is added to.
+pub fn read(
+    table: &Table,
+    given: &Choices,
+    earlier: &Choices,
+    allowance: &mut Allowance,
+) -> Result<Imported, ImportError> {
+    let header = Header::find(table, [given, earlier])?;
+    if header.rows().next().is_none() {
+        return Err(no_results());
+    }
+    let choices = given.or_columns_of(earlier, |name| !header.called(name).is_empty());
+    let reader = Reader { header: &header, choices, earlier };
+    let columns =
+        Columns::find(&header, &reader.choices).map_err(|open| reader.all_questions(*open))?;
+
     let mut skipped = SkippedRows::default();
-    let mut rows = Vec::new();
-    for row in table.rows().skip(columns.header + 1) {
-        if is_data(row, &columns, table.typed, &mut skipped)? {
-            rows.push(row);
-        }
-    }
-    let reader = Reader::new(&rows, &columns, table.typed, choices)?;
+    let rows = skip::results(&header, &columns, &mut skipped)?;
+    let outcomes = reader.outcomes(columns.outcome, &rows).map_err(|question| {
+        let (questions, date) = (vec![*question], columns.date);
+        reader.with_date_order(questions, &columns.grouping, date)
+    })?;
+    let mut entries = entries(&rows, &columns, &outcomes, &mut skipped)?;
+    let before = entries.len();
+    repeats::drop_copies(&mut entries);
+    skipped.repeated_rows += before - entries.len();
+    let dates = reader.add_dates(&columns, &mut entries)?;
+    let scores = ScoreColumns::find(&header, &columns, &entries, outcomes.usual_mark, allowance);
+    let mapping = columns.mapping(&header, scores.offered(&entries));
 
-    let (created_at, week) = (columns.by_key("createdat"), columns.by_key("testweek"));
-    let mut assembly = Assembly::default();
-    for row in &rows {
-        let Some(outcome) = reader.outcome(*row)? else {
-            skipped.no_impressions += 1;
-            continue;
-        };
-        let parts: Vec<_> = columns.package.iter().map(|&column| row.cell(column)).collect();
-        let key = parts.join(" / ");
-        let cell = |column: Option<usize>| column.map(|column| row.cell(column));
-        if parts.iter().all(|part| part.is_empty()) {
-            let name = excerpt(&columns.names[columns.package[0]]);
-            return Err(refuse(*row, format!("{name} is blank; every row must name its test")));
-        }
-        invalid::text("the test's id", &key, limits::TEST_ID_CHARS)
-            .map_err(ImportError::in_row(row.number))?;
-        assembly.add(Shown {
-            row: row.number,
-            faulty_window: upworthy::in_faulty_window(&key, cell(created_at), cell(week)),
-            key,
-            text: row.cell(columns.text),
-            image: cell(columns.image),
-            outcome,
-            scores: reader.scores(*row),
-        });
+    let placed = reader.place(&columns, entries, &mut skipped)?;
+    if placed.tests.is_empty() && placed.sends.is_empty() {
+        return Err(no_results());
+    } else if let Some(question) = dates.question.clone().filter(|_| !placed.sends.is_empty()) {
+        return Err(question.into());
     }
-    let score_columns = || reader.score_columns.iter().map(|&(column, _)| column);
-    let names: Vec<&str> = score_columns().map(|column| columns.names[column].as_str()).collect();
-    let packages = assembly.finish(&names)?;
-    if packages.is_empty() {
-        return Err(ImportError::File("no row has both a text and impressions".to_owned()));
-    }
-    let reading = Reading {
-        rows: table.rows().count() - columns.header - 1,
+    let knows_days = dates.question.is_none();
+    let first_rows = first_rows(&placed, knows_days);
+    let assembler = Assembler {
+        header: &header,
+        columns: &columns,
+        scores,
+        knows_days,
+        date_order: dates.order,
+    };
+    let contents = assembler.contents(placed)?;
+
+    let mut choices = reader.choices;
+    choices.date_order = dates.order.or(earlier.date_order);
+    choices.rate_unit = outcomes.rate_unit.or(earlier.rate_unit);
+    keep_outcome(&mut choices, &header, &columns);
+    let report = FileReport {
+        rows: header.rows().count(),
         skipped_rows: skipped,
-        columns: Some(columns.mapping(score_columns())),
+        columns: Some(mapping),
+        tool: header.layout.map(|layout| layout.tool.clone()),
+        encoding: None,
+        date_order: dates.order,
+        outcome: Some(columns.outcome.measure(&header)),
     };
-    Ok((packages, reading))
+    Ok(Imported { contents, report, choices, first_rows, min_impressions: None })
 }
 
-fn refuse(row: Row, message: String) -> ImportError {
-    ImportError::Row { row: row.number, message }
+fn no_results() -> ImportError {
+    ImportError::File("no row has both a text and a result".to_owned())
 }
 
-fn is_data(
-    row: Row,
-    columns: &Columns,
-    typed: bool,
-    skipped: &mut SkippedRows,
-) -> Result<bool, ImportError> {
-    let text = row.cell(columns.text);
-    let (Response::Clicks(response) | Response::Rate(response)) = columns.response;
-    let needed = columns.impressions.max(response) + 1;
-    let tally =
-        if [columns.text, columns.impressions].iter().all(|&c| row.cell(c) == columns.names[c]) {
-            &mut skipped.repeated_headers
-        } else if is_total(row, columns) {
-            &mut skipped.totals
-        } else if matches!(text, "" | "-" | "--") {
-            &mut skipped.no_text
-        } else if !typed && row.cells().skip(columns.names.len()).any(|cell| !cell.is_empty()) {
-            let message =
-                "has more cells than the header; put quotes around a text that holds the separator";
-            return Err(refuse(row, message.to_owned()));
-        } else if !typed && (2..needed).contains(&row.len()) {
-            let message = "ends before its counts; the file may be cut short, or a quote left open";
-            return Err(refuse(row, message.to_owned()));
-        } else {
-            invalid::text("the text", text, limits::TEXT_CHARS)
-                .map_err(ImportError::in_row(row.number))?;
-            return Ok(true);
+/// Names the outcome that was found, so that a later file with more columns is read for the same.
+fn keep_outcome(choices: &mut Choices, header: &Header, columns: &Columns) {
+    let name = Some(header.names[columns.outcome.column].clone());
+    (choices.clicks_column, choices.rate_column, choices.outcome_column) =
+        match columns.outcome.response {
+            Response::Count => (name, None, None),
+            Response::Rate => (None, name, None),
+            Response::Amount => (None, None, name),
         };
-    *tally += 1;
-    Ok(false)
+    if columns.outcome.impressions.is_none() {
+        choices.impressions_column = Some(String::new());
+    }
 }
 
-/// A headline or a test may begin with "Total" too, so a longer label counts only on a row that
-/// lacks one of the two.
-fn is_total(row: Row, columns: &Columns) -> bool {
-    const LABELS: [&str; 6] = ["total", "totals", "subtotal", "grand total", "overall", "sum"];
-    let starts = |cell: &str, label: &str| {
-        let (head, rest) = cell.split_at_checked(label.len()).unwrap_or_default();
-        head.eq_ignore_ascii_case(label) && !rest.starts_with(char::is_alphanumeric)
+fn entries<'a>(
+    rows: &[Row<'a>],
+    columns: &Columns,
+    outcomes: &OutcomeReader,
+    skipped: &mut SkippedRows,
+) -> Result<Vec<Entry<'a>>, ImportError> {
+    let mut entries = Vec::with_capacity(rows.len());
+    for &row in rows {
+        let group = columns.grouping.name(row);
+        let list = columns.list.map(|column| row.cell(column)).unwrap_or_default();
+        let checks = [
+            ("the test's id", group.as_deref(), limits::TEST_ID_CHARS),
+            ("the list", Some(list), limits::TEXT_CHARS),
+        ];
+        for (what, value, most) in checks {
+            if let Some(value) = value.filter(|value| !value.is_empty()) {
+                invalid::text(what, value, most).map_err(ImportError::in_row(row.number))?;
+            }
+        }
+        // A campaign with a date may be a single send, which is known only later.
+        let in_test = group.is_some()
+            && (columns.date.is_none() || !matches!(columns.grouping, Grouping::Campaign(_)));
+        match outcomes.read(row, in_test)? {
+            RowOutcome::NeverShown => skipped.no_impressions += 1,
+            RowOutcome::Blank => skipped.no_outcome += 1,
+            RowOutcome::Known(outcome) => {
+                let text = skip::text(row, &columns.text);
+                entries.push(Entry { row, group, text, outcome, date: None, list });
+            }
+        }
+    }
+    Ok(entries)
+}
+
+fn first_rows(placed: &Placed, knows_days: bool) -> Vec<PreviewRow> {
+    let tested = placed
+        .tests
+        .iter()
+        .flat_map(|test| test.entries.iter().map(|entry| (Some(&test.name), entry)));
+    let mut all: Vec<_> = tested.chain(placed.sends.iter().map(|send| (None, send))).collect();
+    all.sort_by_key(|(_, entry)| entry.row.number);
+    let preview = |(test, entry): (Option<&String>, &Entry)| PreviewRow {
+        row: entry.row.number,
+        test_id: test.cloned(),
+        text: entry.text.to_string(),
+        date: entry.date.filter(|_| knows_days),
+        list: (!entry.list.is_empty()).then(|| entry.list.to_owned()),
+        outcome: entry.outcome.into(),
     };
-    let text = row.cell(columns.text);
-    let no_test = columns.package.iter().all(|&column| is_absent(row.cell(column)));
-    let label = row.cells().find(|cell| !is_absent(cell)).unwrap_or_default();
-    LABELS[..4].iter().any(|total| text.trim_end_matches(':').eq_ignore_ascii_case(total))
-        || ((no_test || is_absent(text)) && LABELS.iter().any(|total| starts(label, total)))
+    all.into_iter().take(PREVIEW_ROWS).map(preview).collect()
 }
 
-/// Reads numbers, once every column's way of writing them is known.
 struct Reader<'a> {
-    columns: &'a Columns,
-    impressions_mark: DecimalMark,
-    response_mark: DecimalMark,
-    rate_unit: RateUnit,
-    score_columns: Vec<(usize, DecimalMark)>,
+    header: &'a Header<'a>,
+    choices: Choices,
+    earlier: &'a Choices,
 }
 
 impl<'a> Reader<'a> {
-    fn new(
+    fn outcomes(
+        &self,
+        columns: OutcomeColumns,
         rows: &[Row],
-        columns: &'a Columns,
-        typed: bool,
-        choices: &Choices,
-    ) -> Result<Self, ImportError> {
-        let cells = |column: usize| rows.iter().map(move |row| row.cell(column));
-        let of_counts = |column| numbers::mark_of_counts(cells(column));
-        let likely = of_counts(columns.impressions).unwrap_or(DecimalMark::Point);
-        let likely_decimal = if typed { DecimalMark::Point } else { likely };
-        let of_decimals = |column| numbers::mark_of_decimals(cells(column), likely_decimal);
-        let numeric = columns.others().filter_map(|column| Some((column, of_decimals(column)?)));
-        let mut reader = Self {
-            columns,
-            impressions_mark: likely,
-            response_mark: match columns.response {
-                Response::Clicks(column) => of_counts(column).unwrap_or(likely),
-                // A rate has no thousands, so its only mark is the decimal one.
-                Response::Rate(column) if cells(column).any(|c| c.contains(',')) => {
-                    DecimalMark::Comma
-                }
-                Response::Rate(_) => DecimalMark::Point,
-            },
-            rate_unit: RateUnit::Percent,
-            score_columns: numeric.take(limits::SCORE_COLUMNS).collect(),
+    ) -> Result<OutcomeReader<'a>, Box<Question>> {
+        let usual =
+            self.earlier.rate_unit.or(self.header.layout.and_then(|layout| layout.rate_unit));
+        OutcomeReader::new(self.header, columns, rows, self.choices.rate_unit, usual)
+    }
+
+    fn dates(&self, column: usize, rows: &[Row]) -> Result<Dates, ImportError> {
+        let usual =
+            self.earlier.date_order.or(self.header.layout.and_then(|layout| layout.date_order));
+        date_column::read(self.header, column, rows, self.choices.date_order, usual)
+    }
+
+    /// Rows under a test id need no date, so theirs are neither read nor asked about.
+    fn add_dates(&self, columns: &Columns, entries: &mut [Entry]) -> Result<Dates, ImportError> {
+        let Some(column) = columns.date else { return Ok(Dates::default()) };
+        let has_test_ids = matches!(columns.grouping, Grouping::Test(_));
+        let mut dated: Vec<_> =
+            entries.iter_mut().filter(|e| !has_test_ids || e.group.is_none()).collect();
+        let dates = self.dates(column, &dated.iter().map(|entry| entry.row).collect::<Vec<_>>())?;
+        dated.iter_mut().zip(&dates.of_rows).for_each(|(entry, date)| entry.date = *date);
+        Ok(dates)
+    }
+
+    fn place<'e>(
+        &self,
+        columns: &Columns,
+        entries: Vec<Entry<'e>>,
+        skipped: &mut SkippedRows,
+    ) -> Result<Placed<'e>, ImportError> {
+        let rule = match columns.grouping {
+            _ if columns.date.is_none() => Rule::Always,
+            Grouping::None | Grouping::Test(_) => Rule::Always,
+            Grouping::Campaign(_) if !columns.outcome.is_one_off(self.header) => Rule::RanTogether,
+            Grouping::Campaign(_) | Grouping::Marked(..) => Rule::SentTogether,
         };
-        if let Response::Rate(column) = columns.response {
-            reader.rate_unit =
-                choices.rate_unit.map_or_else(|| reader.infer_unit(rows, column), Ok)?;
-        }
-        Ok(reader)
-    }
-
-    /// 0.52 may be 0.52% or 52%. Only a reading that gives whole clicks on every row can be right.
-    fn infer_unit(&self, rows: &[Row], column: usize) -> Result<RateUnit, ImportError> {
-        let bare = |row: &Row| {
-            let rate = numbers::parse(row.cell(column), self.response_mark)?;
-            let shown = numbers::parse(row.cell(self.columns.impressions), self.impressions_mark)?;
-            (!rate.percent && rate.value > 0.0 && shown.value > 0.0).then_some((rate, shown.value))
-        };
-        let bare: Vec<(Number, f64)> = rows.iter().filter_map(bare).collect();
-        let fits = |scale: f64| {
-            bare.iter().all(|&(rate, shown)| {
-                let nearest = (rate.value / scale * shown).round() / shown * scale;
-                (nearest - rate.value).abs() <= 0.501 / 10f64.powi(rate.decimals.min(12) as i32)
-            })
-        };
-        let name = &self.columns.names[column];
-        if bare.is_empty() || name.contains('%') || bare.iter().any(|(rate, _)| rate.value > 1.0) {
-            Ok(RateUnit::Percent)
-        } else if fits(1.0) && !fits(100.0) {
-            Ok(RateUnit::Fraction)
-        } else {
-            let example = bare[0].0.value;
-            Err(ImportError::Choice {
-                field: "rate_unit",
-                message: format!(
-                    "{example} in {} could be a percentage or a fraction; say which with rate_unit",
-                    excerpt(name)
-                ),
-                columns: vec!["percent".to_owned(), "fraction".to_owned()],
-            })
-        }
-    }
-
-    fn unreadable(&self, row: Row, column: usize, expected: &str) -> ImportError {
-        let (name, cell) = (excerpt(&self.columns.names[column]), excerpt(row.cell(column)));
-        refuse(row, format!("{name} is {cell}, which is not {expected}"))
-    }
-
-    fn count(&self, row: Row, column: usize, mark: DecimalMark) -> Result<u64, ImportError> {
-        let count = numbers::parse(row.cell(column), mark).and_then(Number::count);
-        count.ok_or_else(|| self.unreadable(row, column, "a whole number from 0 to a trillion"))
-    }
-
-    /// None for a row that was never shown.
-    fn outcome(&self, row: Row) -> Result<Option<Counts>, ImportError> {
-        let (Response::Clicks(column) | Response::Rate(column)) = self.columns.response;
-        let (shown, response) = (row.cell(self.columns.impressions), row.cell(column));
-        let nothing = |cell: &str| is_absent(cell) || is_zero(cell);
-        if nothing(shown) && nothing(response) {
-            return Ok(None);
-        }
-        let impressions = self.count(row, self.columns.impressions, self.impressions_mark)?;
-        let rate_is_zero = || self.columns.spare_rate().is_some_and(|rate| is_zero(row.cell(rate)));
-        let clicks = match self.columns.response {
-            Response::Clicks(_) if is_absent(response) && rate_is_zero() => 0,
-            Response::Clicks(_) => self.count(row, column, self.response_mark)?,
-            Response::Rate(_) => {
-                let share = numbers::parse(response, self.response_mark).map(|rate| {
-                    let percent = rate.percent || self.rate_unit == RateUnit::Percent;
-                    if percent { rate.value / 100.0 } else { rate.value }
-                });
-                let share = share.filter(|share| (0.0..=1.0).contains(share));
-                let share =
-                    share.ok_or_else(|| self.unreadable(row, column, "a rate from 0 to 100%"))?;
-                (share * impressions as f64).round() as u64
+        let mut placed = placing::place(entries, rule);
+        let undated = placed.sends.iter().find(|send| send.date.is_none());
+        let is_history = columns.date.is_none() && self.choices.history == Some(true);
+        if let Some(send) = undated.filter(|_| !is_history) {
+            if columns.date.is_none() || matches!(columns.grouping, Grouping::Test(_)) {
+                let names = self.header.names_of(columns.grouping.columns()).join(" + ");
+                let problem = format!(
+                    "{} names no test; every row must name its test or have a date",
+                    excerpt(&names)
+                );
+                let mut question = self.header.ask(UploadOption::DateColumn, problem, &[]);
+                question.alternatives.push(UploadOption::History);
+                return Err(question.in_row(send.row.number).into());
             }
-        };
-        Ok(Some(Counts { impressions, clicks }))
+            let before = placed.sends.len();
+            placed.sends.retain(|send| send.date.is_some());
+            skipped.no_date += before - placed.sends.len();
+        }
+        let before = placed.sends.len();
+        repeats::drop_outdated(&mut placed.sends);
+        skipped.repeated_rows += before - placed.sends.len();
+        Ok(placed)
     }
 
-    fn scores(&self, row: Row) -> Vec<Option<f64>> {
-        let score = |&(column, mark)| numbers::parse(row.cell(column), mark).map(|n| n.value);
-        self.score_columns.iter().map(score).collect()
+    /// Adds what would be asked next, so that the user is asked once.
+    fn all_questions(&self, open: Unsettled) -> ImportError {
+        let Unsettled { mut questions, grouping, date, outcome } = open;
+        if let Some(outcome) = outcome {
+            let rows: Vec<_> = self.header.rows().collect();
+            questions.extend(self.outcomes(outcome, &rows).err().map(|question| *question));
+        }
+        match grouping {
+            Some(grouping) => self.with_date_order(questions, &grouping, date),
+            None => ImportError::Questions(questions),
+        }
     }
-}
 
-fn is_zero(cell: &str) -> bool {
-    cell.starts_with('0') && cell.chars().all(|c| "0.,% ".contains(c))
+    fn with_date_order(
+        &self,
+        mut questions: Vec<Question>,
+        grouping: &Grouping,
+        date: Option<usize>,
+    ) -> ImportError {
+        if let Some(column) = date {
+            let dated = |row: &Row| dates::parse(row.cell(column)).is_some();
+            let rows: Vec<_> = self.header.rows().filter(dated).collect();
+            let mut together = BTreeMap::<_, usize>::new();
+            rows.iter().for_each(|row| {
+                *together.entry((grouping.name(*row), row.cell(column))).or_default() += 1
+            });
+            let has_test_ids = matches!(grouping, Grouping::Test(_));
+            if together
+                .iter()
+                .any(|((name, _), &rows)| name.is_none() || rows == 1 && !has_test_ids)
+            {
+                questions.extend(self.dates(column, &rows).ok().and_then(|dates| dates.question));
+            }
+        }
+        ImportError::Questions(questions)
+    }
 }

@@ -1,6 +1,9 @@
 //! Cells of text, whatever format they came in.
 
+use std::hash::{Hash, Hasher};
+
 use super::ImportError;
+use super::allowance::{Allowance, past_limit};
 use crate::limits;
 
 /// Blank rows are not kept. All cells share one buffer, so memory stays near the file's size.
@@ -43,16 +46,30 @@ impl<'a> Row<'a> {
     pub fn cells(self) -> impl Iterator<Item = &'a str> {
         (0..self.len).map(move |column| self.cell(column))
     }
+
+    /// How many cells hold something.
+    pub fn width(self) -> usize {
+        self.cells().filter(|cell| !cell.is_empty()).count()
+    }
+
+    pub fn refuse(self, message: impl Into<String>) -> ImportError {
+        ImportError::Row { row: self.number, message: message.into() }
+    }
 }
 
-pub fn past_limit(limit: usize, what: &str) -> ImportError {
-    ImportError::TooLarge(format!("the table is over the limit of {limit} {what}"))
+/// Rows are equal when their cells are, whatever blank ones follow.
+impl PartialEq for Row<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        (0..self.len.max(other.len)).all(|column| self.cell(column) == other.cell(column))
+    }
 }
 
-/// Refuses a text with too many cells before a parser builds anything from it.
-pub fn check_separators(text: &str, separator: u8) -> Result<(), ImportError> {
-    let cells = text.bytes().filter(|&byte| byte == separator).count();
-    if cells > limits::CELLS { Err(past_limit(limits::CELLS, "cells")) } else { Ok(()) }
+impl Eq for Row<'_> {}
+
+impl Hash for Row<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.cells().filter(|cell| !cell.is_empty()).for_each(|cell| cell.hash(state));
+    }
 }
 
 impl Table {
@@ -60,48 +77,17 @@ impl Table {
         Self { name: name.to_owned(), typed: true, ..Self::default() }
     }
 
-    pub fn from_delimited(text: &str) -> Result<Self, ImportError> {
-        let mut table = Self::default();
-        if text.trim().is_empty() {
-            return Ok(table);
-        }
-        let sample = &text.as_bytes()[..text.floor_char_boundary(64 << 10)];
-        let sniffed =
-            csv_nose::Sniffer::new().quote(csv_nose::Quote::Some(b'"')).sniff_bytes(sample);
-        let delimiter = sniffed.map_err(|e| ImportError::unreadable("CSV", e))?.dialect.delimiter;
-        check_separators(text, delimiter)?;
-
-        let mut reader = csv::ReaderBuilder::new()
-            .delimiter(delimiter)
-            .has_headers(false)
-            .flexible(true)
-            .from_reader(text.as_bytes());
-        let mut record = csv::StringRecord::new();
-        let (mut number, mut start) = (0, 0);
-        while reader.read_record(&mut record).map_err(|e| ImportError::unreadable("CSV", e))? {
-            // The reader passes over empty lines, which a spreadsheet shows as rows.
-            let breaks = text.as_bytes()[start..].iter().take_while(|b| b"\r\n".contains(b));
-            let ends_previous = start > 0 && text.as_bytes()[start - 1] == b'\r';
-            let skipped = breaks.filter(|&&byte| byte == b'\n').count();
-            number += 1 + skipped.saturating_sub(usize::from(ends_previous));
-            start = reader.position().byte() as usize;
-            table.push(number, (0..record.len()).map(|column| &record[column]))?;
-        }
-        Ok(table)
-    }
-
     pub fn push<'a>(
         &mut self,
         number: usize,
-        cells: impl ExactSizeIterator<Item = &'a str>,
+        cells: impl ExactSizeIterator<Item = &'a str> + Clone,
+        allowance: &mut Allowance,
     ) -> Result<(), ImportError> {
         if cells.len() > limits::COLUMNS {
             return Err(past_limit(limits::COLUMNS, "columns"));
-        } else if self.rows.len() > limits::ROWS {
-            return Err(past_limit(limits::ROWS, "rows"));
-        } else if self.cell_ends.len() > limits::CELLS {
-            return Err(past_limit(limits::CELLS, "cells"));
         }
+        let bytes = cells.clone().map(str::len).sum();
+        allowance.spend(usize::from(bytes > 0), cells.len(), bytes)?;
         let before = (self.text.len(), self.cell_ends.len());
         for cell in cells.map(str::trim) {
             // A line break inside a text is the same break whichever system saved the file.
@@ -109,9 +95,6 @@ impl Table {
                 self.text.push_str(&cell.replace("\r\n", "\n").replace('\r', "\n"));
             } else {
                 self.text.push_str(cell);
-            }
-            if self.text.len() as u64 > limits::UNPACKED_BYTES {
-                return Err(super::unpack::too_large(limits::UNPACKED_BYTES));
             }
             self.cell_ends.push(self.text.len() as u32);
         }

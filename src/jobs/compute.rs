@@ -178,7 +178,7 @@ fn train(
     scorer: &Scorer,
     proceed: &(dyn Fn(f64) -> bool + Sync),
 ) -> Result<Work, Halt> {
-    let examples = Examples { packages, pairs: Vec::new() };
+    let examples = Examples { packages, ..Examples::default() };
     match ranker::train(&examples, min_impressions, Some(prior), scorer, proceed) {
         Ok((ranker, validity)) => {
             let trained =

@@ -204,7 +204,8 @@ impl Service {
             reuse: request.reuse.unwrap_or(true),
             caps: caps(request.max_cost_usd, request.max_calls)?,
         };
-        let (source, packages) = self.snapshot(request.dataset_id).await?;
+        let (source, examples) = self.snapshot(request.dataset_id).await?;
+        let packages = examples.packages;
         Ok((blocking(move || plan::evaluation(design, source, &packages)).await?, predictors))
     }
 

@@ -7,6 +7,7 @@ pub mod estimate;
 mod export;
 pub mod jobs;
 pub mod keys;
+mod merging;
 pub mod packages;
 pub mod page;
 pub mod panels;
@@ -14,6 +15,7 @@ mod predictors;
 pub mod rankers;
 pub mod rankings;
 pub mod results;
+pub mod sends;
 mod study;
 pub mod uploads;
 

@@ -8,14 +8,14 @@ use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
-use super::datasets::no_such_dataset;
+use super::datasets::{checked_min_impressions, no_such_dataset};
 use super::page::{self, Page};
 use super::{Error, Result, Service};
 use crate::corpus::{self, Counts, DEFAULT_MIN_IMPRESSIONS, Variant};
-use crate::import::Reading;
-use crate::invalid::{self, Invalid, excerpt, in_range};
+use crate::import::{OutcomeFields, OutcomeForm};
+use crate::invalid::{self, Invalid, excerpt};
 use crate::limits;
-use crate::store::datasets::NewDataset;
+use crate::store::datasets::{DatasetSettings, NewDataset};
 use crate::store::idempotency::Idempotency;
 use crate::store::packages::{Destination, PackageRow};
 use crate::validity::screen::Evidence;
@@ -174,23 +174,18 @@ pub struct Package {
 #[derive(Debug, Serialize, ToSchema)]
 pub struct PackageVariant {
     pub text: String,
-    /// Null until the result is in.
-    pub impressions: Option<u64>,
-    pub clicks: Option<u64>,
-    /// The rate or the plain number, in a dataset that has no impressions.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub value: Option<f64>,
+    #[serde(flatten)]
+    pub outcome: OutcomeFields,
     pub columns: BTreeMap<String, f64>,
 }
 
 impl From<PackageRow> for Package {
     fn from(PackageRow { id, dataset_id, min_impressions, body }: PackageRow) -> Self {
         let evidence = body.eligible(min_impressions as u64).map(|p| Evidence::of(&p.outcomes()));
-        let variant = |Variant { text, outcome, columns, .. }| {
-            let shown = corpus::Outcome::counts(outcome).filter(|counts| counts.impressions > 0);
-            let (impressions, clicks) = shown.map(|c| (c.impressions, c.clicks)).unzip();
-            let value = outcome.counts().is_none().then(|| outcome.value());
-            PackageVariant { text, impressions, clicks, value, columns }
+        let variant = |Variant { text, outcome, columns, .. }| PackageVariant {
+            text,
+            outcome: outcome.into(),
+            columns,
         };
         let corpus::Package { key, variants, faulty_window } = body.0;
         let variants = variants.into_iter().map(variant).collect();
@@ -215,18 +210,21 @@ impl Service {
             (Some(_), Some(_)) => {
                 return Err(Invalid::new("min_impressions", "is only for a new dataset").into());
             }
-            (Some(dataset_id), None) => Destination::Existing(dataset_id),
-            (None, least) => Destination::New(Box::new(NewDataset {
-                id: Uuid::now_v7(),
-                name: "Submitted packages".to_owned(),
-                min_impressions: in_range(
-                    "min_impressions",
-                    least.unwrap_or(DEFAULT_MIN_IMPRESSIONS),
-                    0..=limits::COUNT,
-                )?
-                .max(1),
-                reading: Reading::default(),
-            })),
+            (Some(dataset_id), None) => {
+                self.check_takes_counts(dataset_id).await?;
+                Destination::Existing(dataset_id)
+            }
+            (None, least) => {
+                let least = checked_min_impressions(least)?.unwrap_or(DEFAULT_MIN_IMPRESSIONS);
+                Destination::New(Box::new(NewDataset {
+                    id: Uuid::now_v7(),
+                    name: "Submitted packages".to_owned(),
+                    settings: DatasetSettings {
+                        min_impressions: least,
+                        ..DatasetSettings::default()
+                    },
+                }))
+            }
         };
         let variants = variants.into_iter().map(Variant::from).collect();
         let package = corpus::Package { key, variants, faulty_window: false };
@@ -235,6 +233,15 @@ impl Service {
             Ok(stored.then_some(id).ok_or_else(no_such_dataset)?)
         };
         self.package(self.create_once(idempotency, create).await?.id()).await
+    }
+
+    /// One dataset has one form of outcome.
+    pub(super) async fn check_takes_counts(&self, dataset_id: Uuid) -> Result<()> {
+        let dataset = self.store.dataset(dataset_id).await?.ok_or_else(no_such_dataset)?;
+        match dataset.report.form() {
+            OutcomeForm::Counts => Ok(()),
+            OutcomeForm::Rate | OutcomeForm::Amount => Err(not_counts("dataset_id").into()),
+        }
     }
 
     pub async fn package(&self, id: Uuid) -> Result<Package> {
@@ -250,6 +257,9 @@ impl Service {
     pub async fn set_outcomes(&self, id: Uuid, request: OutcomesRequest) -> Result<Package> {
         let results = distinct(checked_variants(&request.variants, 1)?);
         let apply = |mut package: corpus::Package| -> Result<_> {
+            if package.variants.iter().any(|variant| variant.outcome.counts().is_none()) {
+                return Err(not_counts("variants").into());
+            }
             for result in results {
                 let refuse = |problem| {
                     Invalid::new("variants", format!("{} {problem}", excerpt(&result.text)))
@@ -274,4 +284,10 @@ impl Service {
         let found = self.store.rewrite_package(id, |_| Ok::<_, Error>(None)).await?;
         found.then_some(()).ok_or(Error::NotFound("package"))
     }
+}
+
+fn not_counts(field: &str) -> Invalid {
+    let message = "the dataset's outcome is a rate or a plain number, so it takes no impressions \
+                   and clicks; add a file to it instead";
+    Invalid::new(field, message)
 }

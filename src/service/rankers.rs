@@ -7,7 +7,6 @@ use uuid::Uuid;
 
 use super::page::{Page, Paging};
 use super::{Error, Result, Service};
-use crate::import::Examples;
 use crate::invalid::{self, Invalid};
 use crate::jobs::plan;
 use crate::ranker::{self, Assessment};
@@ -60,7 +59,7 @@ impl Service {
     ) -> Result<Ranker> {
         let create = async {
             let _turn = self.heavy.turn().await?;
-            let (source, packages) = self.snapshot(request.dataset_id).await?;
+            let (source, examples) = self.snapshot(request.dataset_id).await?;
             let name = invalid::text(
                 "name",
                 request.name.as_ref().unwrap_or(&source.name),
@@ -68,7 +67,6 @@ impl Service {
             )?
             .to_owned();
             let job = blocking(move || {
-                let examples = Examples { packages, pairs: Vec::new() };
                 ranker::check_trainable(&examples)
                     .map_err(|error| Invalid::new("dataset_id", error.to_string()))?;
                 plan::training(source, examples.packages)

@@ -3,17 +3,20 @@
 use std::fs::File;
 use std::io::{Read, Seek};
 
+use chrono::{DateTime, Utc};
 use serde::Deserialize;
 use tokio::sync::OwnedSemaphorePermit;
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
-use super::datasets::{Audit, Dataset, examine};
+use super::datasets::{Audit, Dataset, checked_min_impressions, examine};
 use super::{Created, Result, Service};
-use crate::import::{self, Choices, ImportError, Imported, RateUnit, upworthy};
-use crate::invalid::{self, Invalid, excerpt, in_range};
-use crate::store::datasets::NewDataset;
+use crate::import::{self, Choices, Contents, Imported, Importer, PreviewRow, upworthy};
+use crate::invalid::{self, Invalid};
+use crate::store::contents::Writes;
+use crate::store::datasets::{DatasetSettings, Findings, NewDataset};
 use crate::store::idempotency::Idempotency;
+use crate::validity::audit::default_min_impressions;
 use crate::{blocking, download, limits};
 
 /// A public corpus. The Upworthy splits are downloaded. `mind` takes the multipart files `news` and
@@ -28,26 +31,19 @@ pub enum Corpus {
     Reddit,
 }
 
+/// The options of an upload, apart from the [`Choices`] of how to read it.
 #[derive(Clone, Debug, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
 pub struct UploadOptions {
+    /// For a new dataset; defaults to the file's name.
     pub name: Option<String>,
-    pub package_column: Option<String>,
-    pub text_column: Option<String>,
-    pub impressions_column: Option<String>,
-    pub clicks_column: Option<String>,
-    /// A click rate, in place of clicks.
-    pub rate_column: Option<String>,
-    #[param(inline)]
-    pub rate_unit: Option<RateUnit>,
-    /// The sheet of a workbook.
-    pub sheet: Option<String>,
-    /// Smaller variants are not evaluated. Defaults to 3,000; 200 for MIND, and 300 for Reddit.
+    /// Smaller variants and sends are not evaluated. Defaults to 3,000, or less if that leaves too
+    /// few; 200 for MIND, and 300 for Reddit.
     pub min_impressions: Option<u64>,
     #[param(inline)]
     pub corpus: Option<Corpus>,
-    /// Answer with the mapping and the audit, and store nothing.
+    /// Answer with the first rows and the audit, and store nothing.
     pub preview: Option<bool>,
 }
 
@@ -58,18 +54,23 @@ impl UploadOptions {
             _ => limits::UPLOAD_BYTES,
         }
     }
+}
 
-    fn choices(&self) -> Choices {
-        let options = self.clone();
-        Choices {
-            package_column: options.package_column,
-            text_column: options.text_column,
-            impressions_column: options.impressions_column,
-            clicks_column: options.clicks_column,
-            rate_column: options.rate_column,
-            rate_unit: options.rate_unit,
-            sheet: options.sheet,
-        }
+pub struct Upload {
+    pub options: UploadOptions,
+    pub choices: Choices,
+    pub parts: Vec<Part>,
+    pub idempotency: Option<Idempotency>,
+}
+
+impl Upload {
+    pub fn is_preview(&self) -> bool {
+        self.options.preview == Some(true)
+    }
+
+    /// A preview creates nothing, so it neither uses up a key nor repeats an earlier answer.
+    pub(super) fn take_idempotency(&mut self) -> Option<Idempotency> {
+        self.idempotency.take().filter(|_| !self.is_preview())
     }
 }
 
@@ -94,59 +95,48 @@ impl Service {
         })
     }
 
-    pub async fn import_dataset(
-        &self,
-        options: UploadOptions,
-        parts: Vec<Part>,
-        idempotency: Option<&Idempotency>,
-    ) -> Result<Dataset> {
-        let idempotency = idempotency.filter(|_| options.preview != Some(true));
-        match self.create_once(idempotency, self.import(options, parts, idempotency)).await? {
+    pub async fn import_dataset(&self, mut upload: Upload) -> Result<Dataset> {
+        let idempotency = upload.take_idempotency();
+        let create = self.import(upload, idempotency.as_ref());
+        match self.create_once(idempotency.as_ref(), create).await? {
             Created::Now(dataset) => Ok(dataset),
             Created::Earlier(id) => self.dataset(id).await,
         }
     }
 
-    async fn import(
-        &self,
-        options: UploadOptions,
-        mut parts: Vec<Part>,
-        idempotency: Option<&Idempotency>,
-    ) -> Result<Dataset> {
-        in_range("min_impressions", options.min_impressions.unwrap_or(1), 0..=limits::COUNT)?;
-        if let Some(split) = options.corpus.and_then(split_of) {
-            if parts.iter().any(|part| part.file.metadata().is_ok_and(|file| file.len() > 0)) {
-                return Err(Invalid::new("corpus", "is downloaded by name; send no file").into());
-            }
-            parts = vec![self.download(split).await?];
-        }
-        let file_name = parts.first().and_then(|part| part.file_name.as_deref());
-        let name = options.name.as_deref().or(file_name.filter(|name| !name.trim().is_empty()));
+    async fn import(&self, upload: Upload, idempotency: Option<&Idempotency>) -> Result<Dataset> {
+        let chosen = checked_min_impressions(upload.options.min_impressions)?;
+        let upload = self.with_corpus(upload).await?;
+        let file_name = upload.parts.first().and_then(|part| part.file_name.as_deref());
+        let name =
+            upload.options.name.as_deref().or(file_name.filter(|name| !name.trim().is_empty()));
         let name =
             invalid::text("name", name.unwrap_or("Untitled"), limits::NAME_CHARS)?.to_owned();
 
-        let preview = options.preview == Some(true);
+        let is_preview = upload.is_preview();
         let turn = self.heavy.turn().await?;
-        let (_turn, imported, content_hash, findings) = blocking(move || -> Result<_> {
-            let mut imported = read(&options, parts)?;
-            // A variant that was never shown has no CTR, so 0 means the same as 1.
-            imported.min_impressions =
-                options.min_impressions.unwrap_or(imported.min_impressions).max(1);
-            let (hash, findings) = examine(&imported.packages, imported.min_impressions)?;
-            Ok((turn, imported, hash, findings))
+        let (_turn, prepared) = blocking(move || -> Result<_> {
+            let imported = read(upload, Choices::default())?;
+            let chosen = chosen.or(imported.min_impressions);
+            Ok((turn, Prepared::new(imported, chosen, None, is_preview)?))
         })
         .await?;
-        let Imported { packages, reading, min_impressions } = imported;
-        if preview {
-            let (audit, created_at) = (Audit { findings, reading }, chrono::Utc::now());
-            let dataset =
-                Dataset { id: None, name, content_hash, same_content: None, audit, created_at };
-            return self.with_twins(dataset).await;
-        }
-        let new = NewDataset { id: Uuid::now_v7(), name, min_impressions, reading };
-        self.store.insert_dataset(&new, &packages, idempotency).await?;
-        self.store.save_audit(new.id, 0, &content_hash, &findings).await?;
+        let Some(writes) = &prepared.writes else {
+            return self.with_twins(prepared.preview(name, Utc::now())).await;
+        };
+        let new = NewDataset { id: Uuid::now_v7(), name, settings: prepared.settings };
+        self.store.insert_dataset(&new, writes, idempotency).await?;
+        self.store.save_audit(new.id, 0, &prepared.content_hash, &prepared.findings).await?;
         self.dataset(new.id).await
+    }
+
+    /// Downloads the corpus that an upload names in place of a file.
+    pub(super) async fn with_corpus(&self, upload: Upload) -> Result<Upload> {
+        let Some(split) = upload.options.corpus.and_then(split_of) else { return Ok(upload) };
+        if upload.parts.iter().any(|part| part.file.metadata().is_ok_and(|file| file.len() > 0)) {
+            return Err(Invalid::new("corpus", "is downloaded by name; send no file").into());
+        }
+        Ok(Upload { parts: vec![self.download(split).await?], ..upload })
     }
 
     async fn download(&self, (name, split): (&str, upworthy::Split)) -> Result<Part> {
@@ -168,7 +158,9 @@ fn split_of(corpus: Corpus) -> Option<(&'static str, upworthy::Split)> {
     }
 }
 
-fn read(options: &UploadOptions, mut parts: Vec<Part>) -> Result<Imported> {
+/// `earlier` are the choices of the dataset that the upload is added to.
+pub(super) fn read(upload: Upload, earlier: Choices) -> Result<Imported> {
+    let Upload { options, choices, mut parts, .. } = upload;
     parts.iter_mut().try_for_each(|part| part.file.rewind())?;
     let named = |name: &str| {
         let is = |part: &&Part| {
@@ -187,33 +179,59 @@ fn read(options: &UploadOptions, mut parts: Vec<Part>) -> Result<Imported> {
         }
         _ => {}
     }
-    let mut all: Option<Imported> = None;
+    let mut importer = Importer::new(choices, earlier);
     for mut part in parts {
         let mut bytes = Vec::new();
         part.file.read_to_end(&mut bytes)?;
-        let imported = import::results(bytes, &options.choices())?;
-        all = Some(match all {
-            Some(earlier) => merge(earlier, imported)?,
-            None => imported,
-        });
+        importer.add(bytes)?;
     }
-    Ok(all.ok_or_else(|| ImportError::File("the request holds no file".to_owned()))?)
+    Ok(importer.finish()?)
 }
 
-/// Exports often overlap, so a test in two files is refused rather than counted twice.
-fn merge(mut all: Imported, next: Imported) -> Result<Imported> {
-    all.packages.extend(next.packages);
-    all.packages.sort_by(|a, b| a.key.cmp(&b.key));
-    all.reading.absorb(&next.reading);
-    let problem = match all.packages.windows(2).find(|pair| pair[0].key == pair[1].key) {
-        Some(pair) => ImportError::File(format!(
-            "the test {} is in two of the files; keep it in one",
-            excerpt(&pair[0].key)
-        )),
-        None if all.reading.rows > limits::ROWS => {
-            ImportError::TooLarge(format!("the files are over the limit of {} rows", limits::ROWS))
+/// A dataset as an upload would leave it, with all the CPU's work done.
+pub(super) struct Prepared {
+    pub settings: DatasetSettings,
+    pub content_hash: String,
+    pub findings: Findings,
+    /// None for a preview.
+    pub writes: Option<Writes>,
+    first_rows: Vec<PreviewRow>,
+}
+
+impl Prepared {
+    /// `stored` is what the dataset holds so far.
+    pub fn new(
+        Imported { contents, report, choices, first_rows, .. }: Imported,
+        min_impressions: Option<u64>,
+        stored: Option<&Contents>,
+        is_preview: bool,
+    ) -> Result<Self> {
+        let automatic = || default_min_impressions(&contents.packages, &contents.sends);
+        let settings = DatasetSettings {
+            min_impressions: min_impressions.unwrap_or_else(automatic),
+            min_impressions_automatic: min_impressions.is_none(),
+            report,
+            choices,
+        };
+        let (examined, writes) = rayon::join(
+            || examine(&contents, settings.min_impressions),
+            || (!is_preview).then(|| Writes::of(&contents, stored)).transpose(),
+        );
+        let (content_hash, findings) = examined?;
+        Ok(Self { settings, content_hash, findings, writes: writes?, first_rows })
+    }
+
+    pub fn preview(self, name: String, created_at: DateTime<Utc>) -> Dataset {
+        let DatasetSettings { report, min_impressions_automatic, .. } = self.settings;
+        Dataset {
+            id: None,
+            name,
+            content_hash: self.content_hash,
+            same_content: None,
+            audit: Audit::new(self.findings, report, min_impressions_automatic),
+            first_rows: Some(self.first_rows),
+            merged: None,
+            created_at,
         }
-        None => return Ok(all),
-    };
-    Err(problem.into())
+    }
 }

@@ -5,17 +5,20 @@ use sqlx::types::Json;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::idempotency::Idempotency;
-use super::{Result, Store, Window, packages, to_json};
-use crate::corpus::Package;
-use crate::import::Reading;
-use crate::validity::audit::Screening;
+use super::{Result, Store, Window, to_json};
+use crate::import::{Choices, FileReport};
+use crate::validity::audit::{HistoryAudit, Screening, Totals};
 
-/// The part of an audit that follows from a dataset's packages.
+/// The part of an audit that follows from a dataset's tests and sends.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Findings {
     #[serde(flatten)]
     pub screening: Screening,
+    /// Texts that went out in no test, before any threshold.
+    pub sends: usize,
+    /// Null if there are no sends.
+    pub history: Option<HistoryAudit>,
+    pub totals: Totals,
     /// Overlap with the built-in ranker's training data.
     pub ranker_overlap: Overlap,
 }
@@ -32,7 +35,9 @@ pub struct DatasetRow {
     pub id: Uuid,
     pub name: String,
     pub min_impressions: i64,
-    pub reading: Json<Reading>,
+    pub min_impressions_automatic: bool,
+    pub report: Json<FileReport>,
+    pub choices: Option<Json<Choices>>,
     pub revision: i64,
     pub content_hash: Option<String>,
     pub audit: Option<Json<Findings>>,
@@ -42,27 +47,43 @@ pub struct DatasetRow {
 pub struct NewDataset {
     pub id: Uuid,
     pub name: String,
+    pub settings: DatasetSettings,
+}
+
+/// What an upload sets, apart from the tests and sends.
+#[derive(Clone, Default)]
+pub struct DatasetSettings {
     pub min_impressions: u64,
-    pub reading: Reading,
+    /// Nobody has set `min_impressions`, so it is found again when a file is added.
+    pub min_impressions_automatic: bool,
+    pub report: FileReport,
+    pub choices: Choices,
 }
 
 impl Store {
-    pub async fn insert_dataset(
+    pub async fn update_dataset(
         &self,
-        dataset: &NewDataset,
-        packages: &[Package],
-        idempotency: Option<&Idempotency>,
+        id: Uuid,
+        name: Option<&str>,
+        min_impressions: Option<u64>,
     ) -> Result<()> {
-        let mut tx = self.begin_creating(dataset.id, idempotency).await?;
-        insert(&mut tx, dataset).await?;
-        for chunk in packages.chunks(2_000) {
-            let ids: Vec<_> = chunk.iter().map(|_| Uuid::now_v7()).collect();
-            packages::insert(&mut tx, dataset.id, &ids, chunk).await?;
-        }
-        Ok(tx.commit().await?)
+        let sql = sqlx::query!(
+            "update datasets
+             set name = coalesce($2, name),
+                 min_impressions = coalesce($3, min_impressions),
+                 min_impressions_automatic = min_impressions_automatic and $3 is null,
+                 revision = revision + ($3 is not null)::int,
+                 audit = case when $3 is null then audit end
+             where id = $1",
+            id,
+            name,
+            min_impressions.map(|least| least as i64)
+        );
+        sql.execute(&self.pool).await?;
+        Ok(())
     }
 
-    /// Keeps an audit, unless the packages have changed since `revision`.
+    /// Keeps an audit, unless the dataset has changed since `revision`.
     pub async fn save_audit(
         &self,
         id: Uuid,
@@ -99,7 +120,8 @@ impl Store {
     ) -> Result<Vec<DatasetRow>> {
         let sql = sqlx::query_as!(
             DatasetRow,
-            r#"select id, name, min_impressions, reading as "reading: _", revision, content_hash,
+            r#"select id, name, min_impressions, min_impressions_automatic,
+                      reading as "report: _", choices as "choices: _", revision, content_hash,
                       audit as "audit: _", created_at
                from datasets where id between $1 and $2 order by id desc limit $3"#,
             oldest,
@@ -125,13 +147,17 @@ impl Store {
 }
 
 pub(super) async fn insert(connection: &mut PgConnection, dataset: &NewDataset) -> Result<()> {
+    let settings = &dataset.settings;
     sqlx::query!(
-        "insert into datasets (id, name, min_impressions, reading)
-         values ($1, $2, $3, $4::text::json)",
+        "insert into datasets
+             (id, name, min_impressions, min_impressions_automatic, reading, choices)
+         values ($1, $2, $3, $4, $5::text::json, $6::text::json)",
         dataset.id,
         dataset.name,
-        dataset.min_impressions as i64,
-        to_json(&dataset.reading)?
+        settings.min_impressions as i64,
+        settings.min_impressions_automatic,
+        to_json(&settings.report)?,
+        to_json(&settings.choices)?
     )
     .execute(connection)
     .await?;

@@ -2,6 +2,7 @@
 
 pub mod backup;
 pub mod cluster;
+pub mod contents;
 pub mod datasets;
 mod gates;
 pub mod idempotency;

@@ -1,4 +1,3 @@
-use sqlx::PgConnection;
 use sqlx::types::Json;
 use uuid::Uuid;
 
@@ -36,7 +35,15 @@ impl Store {
                 datasets::insert(&mut tx, dataset).await.map(|()| dataset.id)?
             }
         };
-        insert(&mut tx, dataset_id, &[id], &[package]).await?;
+        sqlx::query!(
+            "insert into packages (id, dataset_id, key, body) values ($1, $2, $3, $4::text::json)",
+            id,
+            dataset_id,
+            package.key,
+            to_json(&package)?
+        )
+        .execute(&mut *tx)
+        .await?;
         tx.commit().await?;
         Ok(true)
     }
@@ -80,15 +87,6 @@ impl Store {
         Ok(sql.fetch_all(&self.pool).await?)
     }
 
-    /// All of a dataset's packages, by key. They come as JSON, to be parsed off the async threads.
-    pub async fn dataset_packages(&self, dataset_id: Uuid) -> Result<Unparsed> {
-        let sql = sqlx::query_scalar!(
-            r#"select body::text as "body!" from packages where dataset_id = $1 order by key"#,
-            dataset_id
-        );
-        Ok(Unparsed(sql.fetch_all(&self.pool).await?))
-    }
-
     /// Replaces a package with what `change` makes of it, or deletes it if that is none. Returns
     /// false if there is no such package.
     pub async fn rewrite_package<E: From<StoreError>>(
@@ -122,35 +120,15 @@ impl Store {
     }
 }
 
-/// Packages as they are stored.
+/// Packages as they are stored, to be parsed off the async threads.
 pub struct Unparsed(pub(super) Vec<String>);
 
 impl Unparsed {
     pub fn parse(self) -> Result<Vec<Package>> {
-        let packages = self.0.into_iter().map(|body| serde_json::from_str(&body));
-        Ok(packages
-            .collect::<std::result::Result<_, _>>()
-            .map_err(|e| sqlx::Error::Decode(e.into()))?)
+        self.0.into_iter().map(|body| from_json(&body)).collect()
     }
 }
 
-pub(super) async fn insert(
-    connection: &mut PgConnection,
-    dataset_id: Uuid,
-    ids: &[Uuid],
-    packages: &[Package],
-) -> Result<()> {
-    let keys: Vec<&str> = packages.iter().map(|package| package.key.as_str()).collect();
-    let bodies: Vec<String> = packages.iter().map(to_json).collect::<Result<_>>()?;
-    sqlx::query!(
-        "insert into packages (id, dataset_id, key, body)
-         select unnest($1::uuid[]), $2, unnest($3::text[]), unnest($4::text[])::json",
-        ids,
-        dataset_id,
-        &keys as &[&str],
-        &bodies
-    )
-    .execute(connection)
-    .await?;
-    Ok(())
+pub(super) fn from_json<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
+    Ok(serde_json::from_str(json).map_err(|error| sqlx::Error::Decode(error.into()))?)
 }

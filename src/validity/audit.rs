@@ -1,5 +1,8 @@
 //! What a dataset can tell, before anything is spent on it.
 
+use std::collections::{BTreeMap, HashSet};
+
+use chrono::NaiveDateTime;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -7,7 +10,7 @@ use super::ceiling::NoiseCeiling;
 use super::power::Power;
 use super::screen::{Evidence, Screen};
 use super::summary::{DEFAULT_THRESHOLD, FEWEST_PACKAGES};
-use crate::corpus::{Outcome, Package};
+use crate::corpus::{Counts, DEFAULT_MIN_IMPRESSIONS, Outcome, Package, PastSend};
 
 /// How many packages are left after each step of screening.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -139,4 +142,119 @@ fn lower_thresholds(packages: &[Package], mut best: Funnel) -> Vec<LowerThreshol
         })
     };
     [10_000, 3_000, 2_000, 1_000, 500, 200, 100, 1].into_iter().filter_map(gains).collect()
+}
+
+/// 3,000, unless that leaves too few tests or sends where a lower threshold would leave many more.
+pub fn default_min_impressions(packages: &[Package], sends: &[PastSend]) -> u64 {
+    const LOWEST: u64 = 100;
+    /// Sends teach about a third as much as tests do, and are compared several at a time.
+    const FEWEST_SENDS: usize = 10 * FEWEST_PACKAGES;
+    let for_one_kind = |kept: &dyn Fn(u64) -> usize, enough: usize| {
+        let (now, most) = (kept(DEFAULT_MIN_IMPRESSIONS), kept(LOWEST));
+        let too_few = now < enough && (most > 2 * now || most >= enough);
+        let keeps_most =
+            |&least: &u64| 10 * kept(least) >= 9 * most && kept(least) >= enough.min(most);
+        let lower = [2_000, 1_000, 500, 200, LOWEST].into_iter().find(keeps_most);
+        lower.filter(|_| too_few).unwrap_or(DEFAULT_MIN_IMPRESSIONS)
+    };
+    let tests = |least| {
+        let large = |package: &Package| {
+            package.variants.iter().filter(|v| v.outcome.reaches(least)).count()
+        };
+        packages.iter().filter(|package| large(package) >= 2).count()
+    };
+    let sent = |least| sends.iter().filter(|send| send.outcome.reaches(least)).count();
+    let for_tests = for_one_kind(&tests, FEWEST_PACKAGES);
+    // A few small sends beside enough tests are no reason to let small variants in.
+    if tests(for_tests) >= FEWEST_PACKAGES {
+        for_tests
+    } else {
+        for_tests.min(for_one_kind(&sent, FEWEST_SENDS))
+    }
+}
+
+/// A dataset's sends.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct HistoryAudit {
+    /// Null if the sends have no dates.
+    #[schema(value_type = Option<String>, example = "2026-03-05T11:00:00")]
+    pub first_date: Option<NaiveDateTime>,
+    #[schema(value_type = Option<String>, example = "2026-03-05T11:00:00")]
+    pub last_date: Option<NaiveDateTime>,
+    pub distinct_texts: usize,
+    pub sends_below_min_impressions: usize,
+    /// Sends are compared within their list. Those that name none count as one list.
+    pub lists: usize,
+    /// Sends that are the only one on their list, and so have nothing to be compared with.
+    pub sends_alone_on_their_list: usize,
+    /// Up to ten of the named lists, the largest first.
+    pub largest_lists: Vec<ListSize>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct ListSize {
+    pub name: String,
+    pub sends: usize,
+}
+
+impl HistoryAudit {
+    /// Takes sends oldest first. None if there are none.
+    pub fn of(sends: &[PastSend], min_impressions: u64) -> Option<Self> {
+        let mut lists = BTreeMap::<&str, usize>::new();
+        sends.iter().for_each(|send| *lists.entry(&send.list).or_default() += 1);
+        let mut named: Vec<_> = lists.iter().filter(|(name, _)| !name.is_empty()).collect();
+        named.sort_by_key(|&(_, &sends)| std::cmp::Reverse(sends));
+        let size = |(&name, &sends): (&&str, &usize)| ListSize { name: name.to_owned(), sends };
+        Some(Self {
+            first_date: sends.first()?.date,
+            last_date: sends.last()?.date,
+            distinct_texts: sends.iter().map(|send| &send.text).collect::<HashSet<_>>().len(),
+            sends_below_min_impressions: sends
+                .iter()
+                .filter(|s| !s.outcome.reaches(min_impressions))
+                .count(),
+            lists: lists.len(),
+            sends_alone_on_their_list: lists.values().filter(|&&sends| sends == 1).count(),
+            largest_lists: named.into_iter().take(10).map(size).collect(),
+        })
+    }
+}
+
+/// Over all variants and sends, to hold against the tool's own figures.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Totals {
+    /// Null in a dataset without impressions.
+    pub impressions: Option<u64>,
+    /// Clicks or opens.
+    pub clicks: Option<u64>,
+    /// All clicks over all impressions, or the mean of rates that come alone. From 0 to 1.
+    pub average_rate: Option<f64>,
+    /// The sum of plain numbers.
+    pub amount: Option<f64>,
+    pub average_amount: Option<f64>,
+}
+
+impl Totals {
+    pub fn of(packages: &[Package], sends: &[PastSend]) -> Self {
+        let tested = packages.iter().flat_map(|package| &package.variants).map(|v| v.outcome);
+        let outcomes: Vec<Outcome> = tested.chain(sends.iter().map(|send| send.outcome)).collect();
+        let sum = || outcomes.iter().map(|outcome| outcome.value()).sum::<f64>();
+        let mean = || Some(sum() / outcomes.len() as f64);
+        match outcomes.first() {
+            None => Self::default(),
+            Some(Outcome::Rate(_)) => Self { average_rate: mean(), ..Self::default() },
+            Some(Outcome::Amount(_)) => {
+                Self { amount: Some(sum()), average_amount: mean(), ..Self::default() }
+            }
+            Some(Outcome::Counts(_)) => {
+                let total: Counts = outcomes.iter().filter_map(|outcome| outcome.counts()).sum();
+                Self {
+                    impressions: Some(total.impressions),
+                    clicks: Some(total.clicks),
+                    average_rate: (total.impressions > 0).then(|| total.ctr()),
+                    ..Self::default()
+                }
+            }
+        }
+    }
 }

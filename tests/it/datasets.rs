@@ -2,8 +2,8 @@ use reqwest::Method;
 use reqwest::multipart::{Form, Part};
 use serde_json::{Value, json};
 
-use crate::support::app::send;
-use crate::support::{App, assert_near, items, made_up, text};
+use crate::support::app::{output, send};
+use crate::support::{App, assert_near, items, made_up, number, text};
 
 const MIXED: &str = "test_id,headline,impressions,clicks,vendor,note
 clear,Winner,2000,100,1,x
@@ -155,4 +155,107 @@ async fn the_audit_recovers_the_true_spread_and_sees_differing_images() {
         items(&app.upload("", images).await.json(201)["audit"]["screens"])[0]["images_differ"],
         1
     );
+}
+
+#[tokio::test]
+async fn a_history_is_previewed_stored_audited_and_listed() {
+    let app = App::start().await;
+    let file = include_str!("../../examples/made-up-history.csv");
+    let preview = app.upload("preview=true", file).await.json(200);
+    let dataset = app.upload("", file).await.json(201);
+    let audit = &dataset["audit"];
+    assert_eq!((audit, &dataset["first_rows"]), (&preview["audit"], &Value::Null));
+    assert_eq!(
+        json!([
+            audit["sends"],
+            audit["packages"],
+            audit["tool"],
+            audit["encoding"],
+            audit["outcome"],
+            audit["min_impressions"]
+        ]),
+        json!([400, 0, "Mailchimp", "UTF-8", {"form": "counts", "name": "opens"}, 3000])
+    );
+    assert_eq!(audit["history"]["first_date"], "2024-05-06T09:30:00");
+    assert_eq!(audit["history"]["largest_lists"], json!([{"name": "Garden club", "sends": 400}]));
+    assert!(!items(&audit["columns"]["scores"]).contains(&json!("Open Rate")));
+
+    let sends = app.all(&format!("/v1/datasets/{}/sends", text(&dataset["id"])), 150).await;
+    assert!(sends.len() == 400 && sends.is_sorted_by_key(|send| text(&send["date"])));
+    let sum = |field: &str| sends.iter().map(|send| number(&send[field])).sum::<f64>();
+    assert_near(&audit["totals"]["impressions"], sum("impressions"), 0.0);
+    assert_near(&audit["totals"]["average_rate"], sum("clicks") / sum("impressions"), 1e-12);
+    for field in ["text", "date", "list", "impressions", "clicks"] {
+        assert_eq!(preview["first_rows"][0][field], sends[399][field]);
+    }
+    assert_eq!(app.read("/v1/packages").await["data"], json!([]));
+
+    let long: String = (0..2_500).map(|n| format!("Post {n},{n}\n")).collect();
+    let dataset = app.upload("history=true", format!("title,views\n{long}")).await.json(201);
+    let sends = app.all(&format!("/v1/datasets/{}/sends", text(&dataset["id"])), 700).await;
+    assert!(sends.iter().map(|send| number(&send["value"]) as i32).eq(0..2_500));
+    let counted = json!({"dataset_id": dataset["id"], "variants": ["A", "B"]});
+    app.post("/v1/packages", counted).await.refused(422, "plain number");
+}
+
+#[tokio::test]
+async fn all_questions_come_in_one_answer_and_the_command_names_its_own_options() {
+    let app = App::start().await;
+    let file =
+        "Date,text_column,Delivered,Opened,Clicked\n3/5/26,A,900,300,9\n4/5/26,B,900,200,8\n";
+    let problem = app.upload("", file).await.refused(422, "date_order=day_first");
+    let asked: Vec<_> = items(&problem["questions"]).iter().map(|q| text(&q["field"])).collect();
+    assert_eq!(asked, ["text_column", "clicks_column", "date_order"]);
+    assert_eq!(problem["questions"][1]["likely"], json!(["Opened", "Clicked"]));
+    assert_eq!((&problem["field"], items(&problem["choices"]).len()), (&json!("text_column"), 5));
+    let answers = "text_column=text_column&clicks_column=Opened&date_order=day_first";
+    assert_eq!(
+        app.upload(answers, file).await.json(201)["audit"]["history"]["last_date"],
+        "2026-05-04T00:00:00"
+    );
+    app.upload("date_order=soon", file).await.refused(422, "day_first or month_first");
+
+    app.dir.write("sends.csv", file);
+    for more in [["--server", &app.url], ["--out", "ranker"]] {
+        let ended = output(app.dir.command(&["train", "sends.csv", more[0], more[1]])).await;
+        let said = String::from_utf8_lossy(&ended.stderr);
+        let named =
+            ["\"text_column\"", "--text-column", "--clicks-column", "--date-order=day_first"];
+        assert!(
+            ended.status.code() == Some(2) && named.iter().all(|name| said.contains(name)),
+            "{said}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_small_list_gets_a_lower_threshold_and_a_dataset_can_be_changed() {
+    let app = App::start().await;
+    let rows: String = (0..40).map(|n| format!("{n},A,{},200\n{n},B,700,150\n", 600 + n)).collect();
+    let file = format!("test,subject,delivered,opens\n{rows}");
+    let shown = |dataset: &Value| {
+        let audit = &dataset["audit"];
+        json!([
+            audit["min_impressions"],
+            audit["min_impressions_lowered_from"],
+            audit["eligible_packages"]
+        ])
+    };
+    let dataset = app.upload("", file.clone()).await.json(201);
+    assert_eq!(shown(&dataset), json!([500, 3000, 40]));
+    assert!(text(&dataset["audit"]["notes"][0]).contains("from 3000 to 500"));
+    assert_eq!(
+        shown(&app.upload("min_impressions=3000", file).await.json(201)),
+        json!([3000, null, 0])
+    );
+
+    let path = format!("/v1/datasets/{}", text(&dataset["id"]));
+    let patch = async |body: Value| send(app.request(Method::PATCH, &path).json(&body)).await;
+    let renamed = patch(json!({"name": " Letters "})).await.json(200);
+    assert_eq!((&renamed["name"], &renamed["audit"]), (&json!("Letters"), &dataset["audit"]));
+    let raised = patch(json!({"min_impressions": 630})).await.json(200);
+    assert_eq!((&raised["name"], shown(&raised)), (&json!("Letters"), json!([630, null, 10])));
+    patch(json!({"name": " "})).await.refused(422, "blank");
+    app.delete(&path).await;
+    patch(json!({"name": "Gone"})).await.refused(404, "dataset");
 }

@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use copycast::corpus::content_hash;
-use copycast::import::{self, Choices, Imported, RateUnit};
+use copycast::corpus::{Outcome, Package, content_hash};
+use copycast::import::{self, Choices, ImportError, Imported, RateUnit, UploadOption};
 use serde_json::json;
 
 const ROWS: [(&str, &str, u64, u64); 6] = [
@@ -78,16 +78,60 @@ pub fn workbook(copies: usize) -> Vec<u8> {
     book.save_to_buffer().unwrap()
 }
 
+pub fn fixture(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/tests/fixtures/exports/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+/// Reads a file with the options of a query.
+pub fn read_with(file: impl Into<Vec<u8>>, query: &str) -> Result<Imported, ImportError> {
+    let mut choices = Choices::default();
+    for (name, value) in form_urlencoded::parse(query.as_bytes()) {
+        choices.set(UploadOption::named(&name).unwrap(), &value).unwrap();
+    }
+    import::results(file.into(), &choices)
+}
+
+/// The outcomes of each test in brackets, by key and text, and then those of the sends in order.
+#[track_caller]
+pub fn outcomes(file: impl Into<Vec<u8>>, query: &str) -> String {
+    let contents = read_with(file, query).unwrap().contents;
+    let written = |outcome: Outcome| match outcome {
+        Outcome::Counts(counts) => format!("{}/{}", counts.impressions, counts.clicks),
+        Outcome::Rate(rate) => format!("rate={rate}"),
+        Outcome::Amount(amount) => amount.to_string(),
+    };
+    let test = |package: &Package| {
+        format!("[{}]", package.outcomes().into_iter().map(written).collect::<Vec<_>>().join(" "))
+    };
+    let sends = contents.sends.iter().map(|send| written(send.outcome));
+    contents.packages.iter().map(test).chain(sends).collect::<Vec<_>>().join(" ")
+}
+
+/// The options that a file is refused for, each with its likely answers.
+#[track_caller]
+pub fn questions(file: impl Into<Vec<u8>>, query: &str) -> String {
+    match read_with(file, query) {
+        Ok(_) => String::new(),
+        Err(ImportError::Questions(all)) => {
+            let asked = all
+                .iter()
+                .map(|question| format!("{}({})", question.field, question.likely.join("|")));
+            asked.collect::<Vec<_>>().join(" ")
+        }
+        Err(other) => panic!("{other}"),
+    }
+}
+
 fn read(file: impl Into<Vec<u8>>, choices: &Choices) -> Result<Imported, String> {
     import::results(file.into(), choices).map_err(|error| error.to_string())
 }
 
 #[track_caller]
 fn assert_same(form: &str, file: impl Into<Vec<u8>>, choices: &Choices) {
-    let found = read(file, choices).map(|imported| content_hash(&imported.packages));
+    let found = read(file, choices).map(|imported| content_hash(&imported.contents.packages));
     assert_eq!(
         found,
-        Ok(content_hash(&read(clean(), &Choices::default()).unwrap().packages)),
+        Ok(content_hash(&read(clean(), &Choices::default()).unwrap().contents.packages)),
         "{form}"
     );
 }
@@ -100,7 +144,7 @@ fn assert_refused(file: impl Into<Vec<u8>>, causes: &[&str]) {
 
 #[test]
 fn the_clean_file_is_read_as_written() {
-    let packages = read(clean(), &Choices::default()).unwrap().packages;
+    let packages = read(clean(), &Choices::default()).unwrap().contents.packages;
     let rows = packages.iter().flat_map(|p| {
         p.variants
             .iter()
@@ -112,7 +156,9 @@ fn the_clean_file_is_read_as_written() {
     assert_eq!(rows.collect::<Vec<_>>(), expected);
     assert_ne!(
         content_hash(&packages),
-        content_hash(&read(clean().replace("371", "372"), &Choices::default()).unwrap().packages)
+        content_hash(
+            &read(clean().replace("371", "372"), &Choices::default()).unwrap().contents.packages
+        )
     );
 }
 
@@ -157,7 +203,7 @@ fn one_windows_1252_character_is_read_as_such() {
         let file = format!("test,headline,impressions,clicks\na,The {word} thing,5000,5\n");
         let imported =
             read(encoding_rs::WINDOWS_1252.encode(&file).0, &Choices::default()).unwrap();
-        assert_eq!(imported.packages[0].variants[0].text, format!("The {word} thing"));
+        assert_eq!(imported.contents.packages[0].variants[0].text, format!("The {word} thing"));
     }
 }
 
@@ -232,7 +278,7 @@ fn numbers_and_rates() {
     let percent =
         read(either, &Choices { rate_unit: Some(RateUnit::Percent), ..Choices::default() })
             .unwrap();
-    assert_eq!(percent.packages[0].variants[0].outcome.counts().unwrap().clicks, 52);
+    assert_eq!(percent.contents.packages[0].variants[0].outcome.counts().unwrap().clicks, 52);
 }
 
 #[test]
@@ -253,8 +299,8 @@ fn columns_are_found_by_their_usual_names_or_named() {
         "named",
         german,
         &Choices {
-            package_column,
-            text_column,
+            package_column: package_column.into_iter().collect(),
+            text_column: text_column.into_iter().collect(),
             impressions_column,
             clicks_column,
             ..Choices::default()
@@ -284,7 +330,7 @@ fn what_is_ambiguous_is_refused_until_the_user_chooses() {
     assert_same(
         "ads",
         ads,
-        &Choices { text_column: Some("Headline 1".into()), ..Choices::default() },
+        &Choices { text_column: vec!["Headline 1".into()], ..Choices::default() },
     );
 
     assert_refused(workbook(2), &["several sheets", "Sheet3"]);
@@ -298,17 +344,136 @@ fn what_is_ambiguous_is_refused_until_the_user_chooses() {
 #[test]
 fn ad_groups_of_different_campaigns_are_different_tests() {
     let file = "Campaign,Ad group,Headline,Impr.,Clicks\nShoes,Main,A,9,1\nShoes,Main,B,9,1\nHats,Main,A,9,1\n";
-    let keys: Vec<_> =
-        read(file, &Choices::default()).unwrap().packages.into_iter().map(|p| p.key).collect();
+    let keys: Vec<_> = read(file, &Choices::default())
+        .unwrap()
+        .contents
+        .packages
+        .into_iter()
+        .map(|p| p.key)
+        .collect();
     assert_eq!(keys, ["Hats / Main", "Shoes / Main"]);
 }
 
 #[test]
 fn what_is_not_one_table_is_refused_as_such() {
-    let blocks = "Campaign Report\n\"Title:\",\"May\"\n\n\"Combination 1 Stats\"\n\"Subject Line:\",\"Hello\"\n\"Total Recipients:\",\"1,742\"\n\n\"URL\",\"Total Clicks\",\"Unique Clicks\"\n\"https://example.com\",\"5\",\"3\"\n";
-    assert_refused(blocks, &["not one table"]);
+    assert_refused("Notes\nNothing to see\n", &["not one table"]);
     assert_refused("", &["empty"]);
     assert_refused(HEADER.join(","), &["no row"]);
     assert_refused(&gzip(clean())[..40], &["gzip"]);
     assert_refused(&workbook(1)[..900], &["xlsx"]);
+}
+
+#[test]
+fn a_percent_cell_is_read_as_it_is_shown() {
+    assert_eq!(outcomes(fixture("percent-cells.xlsx"), ""), "[10000/210 10000/298]");
+    let sheet = |format: &str, rates: [f64; 2]| {
+        let (mut book, format) = (
+            rust_xlsxwriter::Workbook::new(),
+            rust_xlsxwriter::Format::new().set_num_format(format),
+        );
+        let sheet = book.add_worksheet();
+        sheet.write_row(0, 0, ["Test", "Headline", "Impressions", "CTR"]).unwrap();
+        for (row, text, rate) in [(1, "A", rates[0]), (2, "B", rates[1])] {
+            sheet.write_row(row, 0, ["a", text, "10000"]).unwrap();
+            sheet.write_with_format(row, 3, rate, &format).unwrap();
+        }
+        book.save_to_buffer().unwrap()
+    };
+    for file in [
+        sheet("0.0%", [0.0298, 0.005]),
+        sheet("0.00\"%\"", [2.98, 0.5]),
+        sheet("0.00\\%", [2.98, 0.5]),
+    ] {
+        assert_eq!(outcomes(file, ""), "[10000/298 10000/50]");
+    }
+    // The same cells, after a program has dropped their format.
+    let bare = "test,headline,impressions,CTR (%)\na,A,10000,0.0298\na,B,10000,0.021\n";
+    assert_eq!(questions(bare, ""), "rate_unit()");
+}
+
+#[test]
+fn merged_cells_summaries_and_broken_formulas() {
+    let file = fixture("merged-and-untidy.xlsx");
+    assert_eq!(outcomes(file.clone(), ""), "[4090/850 4100/1010] [4010/800 4000/920]");
+    assert_eq!(read_with(file, "").unwrap().report.skipped_rows.totals, 1);
+    assert_same(
+        "an unknown label",
+        clean() + "Everything,Together,30200,1809\n",
+        &Choices::default(),
+    );
+    assert_same("German", clean() + "Gesamt: Konto,--,9,1\n", &Choices::default());
+    assert_refused(fixture("error-cell.xlsx"), &["row 3", "#REF!"]);
+    assert_refused(clean() + "Winter,#NAME?,100,1\n", &["row 8", "#NAME?"]);
+    assert_refused(clean() + "#N/A,Hello,100,1\n", &["row 8", "#N/A"]);
+}
+
+#[test]
+fn an_encoding_is_named_in_the_audit_and_can_be_chosen() {
+    assert_refused(fixture("one-bad-byte.csv"), &["row 3", "UTF-8", "encoding="]);
+    assert_refused([clean().as_bytes(), b"Winter,It\x92s,9,1\n"].concat(), &["row 8"]);
+    assert_refused(fixture("utf16-no-bom.tsv"), &["encoding=utf-16le"]);
+    assert_eq!(outcomes(fixture("utf16-no-bom.tsv"), "encoding=utf-16le"), "[4000/120 4000/160]");
+
+    let guessed = read_with(fixture("mac-roman.csv"), "").unwrap();
+    assert_eq!(guessed.report.encoding.as_deref(), Some("windows-1252"));
+    let chosen = read_with(fixture("mac-roman.csv"), "encoding=macintosh").unwrap();
+    assert_eq!(chosen.report.encoding.as_deref(), Some("macintosh"));
+    assert_eq!(chosen.contents.packages[0].texts(), ["It’s time to sow", "One more thing…"]);
+    assert_eq!(questions(fixture("mac-roman.csv"), "encoding=utf-8"), "encoding()");
+    assert_eq!(questions(clean(), "encoding=klingon"), "encoding()");
+}
+
+#[test]
+fn a_repeated_block_counts_once_and_a_repeated_row_twice() {
+    assert_eq!(outcomes(fixture("pasted-twice.csv"), ""), "[4000/95 4000/120] [4000/90 4000/130]");
+    assert_eq!(
+        read_with(fixture("pasted-twice.csv"), "").unwrap().report.skipped_rows.repeated_rows,
+        2
+    );
+    assert_same("with its header", clean().repeat(3), &Choices::default());
+    let file = |rows: &str, counts: &str| {
+        let rows: String = rows.chars().map(|text| format!("t,{text},{counts}\n")).collect();
+        format!("test,headline,impressions,clicks\n{rows}")
+    };
+    for (rows, expected) in [
+        ("AABB", "[200/2 200/2]"),
+        ("ABA", "[200/2 100/1]"),
+        ("AAAAB", "[400/4 100/1]"),
+        ("ABBABB", "[100/1 200/2]"),
+        ("ABCCBA", "[100/1 100/1 100/1]"),
+    ] {
+        assert_eq!(outcomes(file(rows, "100,1"), ""), expected, "{rows}");
+    }
+    // A log with a row for each reader repeats itself by chance.
+    assert_eq!(outcomes(file("ABABAB", "1,0"), ""), "[3/0 3/0]");
+}
+
+#[test]
+fn pythons_nan_is_blank() {
+    let package = &read_with(fixture("python-nan.jsonl"), "").unwrap().contents.packages[0];
+    let scores: Vec<_> = package.variants.iter().map(|v| v.columns.get("vendor_score")).collect();
+    assert_eq!(scores, [Some(&0.4), None]);
+    let quoted =
+        r#"{"date": "2026-03-05", "title": "\"NaN\" or NaN\\", "views": 3, "x": -Infinity}"#;
+    assert_eq!(read_with(quoted, "").unwrap().contents.sends[0].text, r#""NaN" or NaN\"#);
+}
+
+#[test]
+fn the_outcomes_own_rate_is_no_predictor() {
+    let file = "test,headline,impressions,clicks,CTR,result,vendor\na,A,3000,100,3.33%,0.0333,0.2\na,B,3000,50,1.67%,0.0167,0.1\n";
+    assert_eq!(read_with(file, "").unwrap().report.columns.unwrap().scores, ["vendor"]);
+}
+
+#[test]
+fn several_columns_can_name_the_test_and_make_the_text() {
+    let file = fixture("google-ads-two-headlines.csv");
+    let both = "text_column=Headline 1&text_column=Headline 2";
+    assert_eq!(outcomes(file.clone(), both), "[4000/120 4000/240 4000/160]");
+    assert_eq!(
+        read_with(file, both).unwrap().contents.packages[0].texts()[1],
+        "Garden tools | Lasts ten years"
+    );
+    let file =
+        "site,story,headline,impressions,clicks\nx,1,A,9,1\nx,1,B,9,2\ny,1,A,9,3\ny,1,B,9,4\n";
+    assert_eq!(outcomes(file, "package_column=site&package_column=story"), "[9/1 9/2] [9/3 9/4]");
 }

@@ -103,13 +103,16 @@ fn importers() {
                 refused += 1;
                 continue;
             };
-            read += Funnel::of(&imported.packages, 1).eligible_packages.min(1);
-            for (package, variant) in
-                imported.packages.iter().flat_map(|p| p.variants.iter().map(move |v| (p, v)))
+            read += Funnel::of(&imported.contents.packages, 1).eligible_packages.min(1);
+            for (package, variant) in imported
+                .contents
+                .packages
+                .iter()
+                .flat_map(|p| p.variants.iter().map(move |v| (p, v)))
             {
                 let storable = !variant.text.is_empty()
                     && !(variant.text.clone() + &package.key).contains('\0');
-                let sound = variant.outcome.counts().unwrap().checked().is_ok()
+                let sound = variant.outcome.counts().is_none_or(|counts| counts.checked().is_ok())
                     && variant.columns.values().all(|score| score.is_finite());
                 assert!(storable && sound, "seed {seed}: {package:?}");
             }

@@ -3,11 +3,12 @@
 use std::io::Write;
 
 use reqwest::Method;
+use reqwest::multipart::{Form, Part};
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
-use crate::exports::gzip;
+use crate::exports::{fixture, gzip};
 use crate::support::app::{DataDir, SERVE, send};
 use crate::support::{App, Fake, made_up, text, until};
 
@@ -139,7 +140,15 @@ async fn what_is_too_large_is_refused_within_a_gigabyte_of_memory() {
         )
         .unwrap();
     (0..260).for_each(|_| workbook.write_all(&vec![b' '; 1 << 20]).unwrap());
+    let fields: String = (0..990).map(|n| format!("\"f{n}\": 1, ")).collect();
+    let variants = format!("\"variants\": [{}{{}}]", "{},".repeat(100_000));
+    let mut sheets = rust_xlsxwriter::Workbook::new();
+    (0..201).for_each(|_| _ = sheets.add_worksheet());
     for (file, limit) in [
+        (fixture("ten-sheets.xlsx"), "256 MiB"),
+        (sheets.save_to_buffer().unwrap(), "200 sheets"),
+        (format!("{{{fields}{variants}}}").into_bytes(), "30000000 cells"),
+        (format!("{{\"text\": \"{}\", {variants}}}", "a".repeat(9_000)).into_bytes(), "256 MiB"),
         (repeated(b"a", 4_000), "256 MiB"),
         (workbook.finish().unwrap().into_inner(), "256 MiB"),
         ([header.clone(), repeated(b",", 200)].concat(), "30000000 cells"),
@@ -152,6 +161,15 @@ async fn what_is_too_large_is_refused_within_a_gigabyte_of_memory() {
     ] {
         app.upload("", file).await.refused(413, limit);
     }
+    // Each of these parts is within the limits.
+    let part = |test: usize| {
+        let rows = format!("test_id,headline,impressions,clicks\n{test},A,9,1\n");
+        Part::bytes(gzip(rows + &"note\n".repeat(400_000))).file_name("part.csv.gz")
+    };
+    let form = (0..3).fold(Form::new(), |form, test| form.part("file", part(test)));
+    send(app.request(Method::POST, "/v1/datasets").multipart(form))
+        .await
+        .refused(413, "1000000 rows");
     app.upload("", made_up::csv(1, 101)).await.refused(422, "limit of 100");
     if let Ok(status) = std::fs::read_to_string(format!("/proc/{}/status", app.server.child.id())) {
         let peak = status.lines().find_map(|line| {

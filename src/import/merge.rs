@@ -1,0 +1,201 @@
+//! Adds a later export to what a dataset holds. What is there already is replaced, never doubled.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::contents::{Contents, Keys, Origin};
+use super::outcome_columns::is_usual_name;
+use super::pairing::Pairing;
+use super::{ImportError, Measure, OutcomeForm};
+use crate::corpus::{Package, PastSend, Variant};
+use crate::invalid::excerpt;
+use crate::limits;
+
+/// What became of an upload's tests and sends: together, and each kind apart.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Changes {
+    #[serde(flatten)]
+    pub all: ChangeCounts,
+    pub tests: ChangeCounts,
+    pub sends: ChangeCounts,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct ChangeCounts {
+    pub new: usize,
+    /// Already there, with other numbers.
+    pub replaced: usize,
+    pub unchanged: usize,
+}
+
+impl ChangeCounts {
+    fn count<T: PartialEq>(&mut self, old: Option<T>, new: T) {
+        *match old {
+            None => &mut self.new,
+            Some(old) if old == new => &mut self.unchanged,
+            Some(_) => &mut self.replaced,
+        } += 1;
+    }
+}
+
+/// Refuses results that cannot be compared with the earlier ones. An unknown column may be an
+/// earlier one under a new name, which the user can vouch for by having `chosen` it.
+pub fn check_same_outcome(
+    earlier: Option<&Measure>,
+    later: Option<&Measure>,
+    chosen: bool,
+) -> Result<(), ImportError> {
+    let counts = Measure { form: OutcomeForm::Counts, name: "clicks".to_owned() };
+    let (old, new) = (earlier.unwrap_or(&counts), later.unwrap_or(&counts));
+    let may_be_renamed = chosen && !(is_usual_name(&old.name) && is_usual_name(&new.name));
+    let is_unnamed = earlier.is_none() || later.is_none();
+    if old.form == new.form && (old.name == new.name || may_be_renamed || is_unnamed) {
+        return Ok(());
+    }
+    Err(ImportError::File(format!(
+        "this file's outcome is {new}, but the earlier results are {old}; choose the same outcome, \
+         or upload it as a dataset of its own"
+    )))
+}
+
+impl Contents {
+    pub fn merge(&mut self, mut later: Self) -> Result<Changes, ImportError> {
+        let is_dated = |contents: &Self| contents.sends.first().map(|send| send.date.is_some());
+        if is_dated(self).zip(is_dated(&later)).is_some_and(|(old, new)| old != new) {
+            let message = "sends with dates and sends without cannot be put in one order; upload \
+                           this file as a dataset of its own";
+            return Err(ImportError::File(message.to_owned()));
+        }
+        self.drop_replaced_by_other_kind(&mut later);
+        let sends = merge_sends(&mut self.sends, std::mem::take(&mut later.sends));
+        if self.sends.len() > limits::SENDS {
+            let message = format!("the dataset would be over the limit of {} sends", limits::SENDS);
+            return Err(ImportError::TooLarge(message));
+        }
+        let tests = self.merge_tests(later)?;
+        let all = ChangeCounts {
+            new: tests.new + sends.new,
+            replaced: tests.replaced + sends.replaced,
+            unchanged: tests.unchanged + sends.unchanged,
+        };
+        Ok(Changes { all, tests, sends })
+    }
+
+    /// An export that was cut in the middle of a test shows one of its variants as a send.
+    fn drop_replaced_by_other_kind(&mut self, later: &mut Self) {
+        /// Drops the sends of `from` that are variants of a test which only `tested` has.
+        fn drop_tested(from: &mut Contents, tested: &Contents) {
+            let own: HashSet<_> =
+                from.origins.values().map(|origin| (&origin.name, origin.days)).collect();
+            let mut variants = HashSet::default();
+            for package in &tested.packages {
+                let Some(Origin { name, days: Some(days) }) = tested.origins.get(&package.key)
+                else {
+                    continue;
+                };
+                if days[0] == days[1] && !own.contains(&(name, Some(*days))) {
+                    variants.extend(
+                        package.variants.iter().map(|variant| (days[0], variant.text.as_str())),
+                    );
+                }
+            }
+            let sent: HashSet<_> =
+                tested.sends.iter().map(|send| (send.date, &send.text)).collect();
+            from.sends.retain(|send| {
+                let is_variant = send
+                    .date
+                    .is_some_and(|date| variants.contains(&(date.date(), send.text.as_str())));
+                !is_variant || sent.contains(&(send.date, &send.text))
+            });
+        }
+        drop_tested(self, later);
+        drop_tested(later, self);
+    }
+
+    /// Two tests are the same if they share a name and a text, and ran at the same time.
+    fn merge_tests(&mut self, mut later: Self) -> Result<ChangeCounts, ImportError> {
+        let mut changes = ChangeCounts::default();
+        let mut keys = Keys(self.packages.iter().map(|package| package.key.clone()).collect());
+        let mut earlier = BTreeMap::<String, Vec<(Package, Origin)>>::new();
+        for package in std::mem::take(&mut self.packages) {
+            let origin = self.origin(&package.key);
+            earlier.entry(origin.name.clone()).or_default().push((package, origin));
+        }
+        self.origins.clear();
+        for mut package in std::mem::take(&mut later.packages) {
+            let mut origin = later.origin(&package.key);
+            let is_same = |(old, old_origin): &mut (Package, Origin)| {
+                let overlap = old_origin
+                    .days
+                    .zip(origin.days)
+                    .is_none_or(|(a, b)| a[0] <= b[1] && b[0] <= a[1]);
+                overlap && old.variants.iter().any(|old| has_text(&package.variants, &old.text))
+            };
+            let namesakes = earlier.get_mut(&origin.name).into_iter();
+            let mut same =
+                namesakes.flat_map(|all| all.extract_if(.., is_same)).collect::<Vec<_>>();
+            for (old, old_origin) in &mut same {
+                old.variants.sort_by(|a, b| a.text.cmp(&b.text));
+                origin.days = origin.days.or(old_origin.days);
+                for variant in &old.variants {
+                    if !has_text(&package.variants, &variant.text) {
+                        package.variants.push(variant.clone());
+                    }
+                }
+            }
+            package.variants.sort_by(|a, b| a.text.cmp(&b.text));
+            if package.variants.len() > limits::VARIANTS {
+                let (name, most) = (excerpt(&origin.name), limits::VARIANTS);
+                return Err(ImportError::File(format!(
+                    "the test {name} would be over the limit of {most} texts"
+                )));
+            }
+            let old = same.first().map(|(old, _)| old);
+            package.key = old.map_or_else(|| keys.unused(&origin), |old| old.key.clone());
+            changes.count(old.map(|old| results(&old.variants)), results(&package.variants));
+            self.push(package, origin);
+        }
+        earlier.into_values().flatten().for_each(|(package, origin)| self.push(package, origin));
+        self.packages.sort_by(|a, b| a.key.cmp(&b.key));
+        Ok(changes)
+    }
+}
+
+fn has_text(variants: &[Variant], text: &str) -> bool {
+    variants.iter().any(|variant| variant.text == text)
+}
+
+fn results(variants: &[Variant]) -> Vec<(&str, [u8; 16])> {
+    variants.iter().map(|variant| (variant.text.as_str(), variant.outcome.to_bytes())).collect()
+}
+
+fn merge_sends(sends: &mut Vec<PastSend>, later: Vec<PastSend>) -> ChangeCounts {
+    let replaces = Pairing::of(sends, &later);
+
+    // A new send goes before the next one that was already there, or else at the end.
+    let mut changes = ChangeCounts::default();
+    let mut added = Vec::new();
+    let mut before = sends.len();
+    for (mut send, replaces) in later.into_iter().zip(replaces).rev() {
+        let old = replaces.map(|at| &sends[at]);
+        changes.count(old.map(|old| (&old.text, old.outcome)), (&send.text, send.outcome));
+        let Some(at) = replaces else {
+            added.push((before, send));
+            continue;
+        };
+        // An export with fewer columns loses nothing that an earlier one told.
+        let old = std::mem::take(&mut sends[at]);
+        send.source_id = send.source_id.or(old.source_id);
+        if send.list.is_empty() {
+            send.list = old.list;
+        }
+        (sends[at], before) = (send, at);
+    }
+    let mut all: Vec<_> = added.into_iter().rev().chain(sends.drain(..).enumerate()).collect();
+    all.sort_by_key(|(place, send)| (send.date, *place));
+    sends.extend(all.into_iter().map(|(_, send)| send));
+    changes
+}

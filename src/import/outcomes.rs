@@ -1,0 +1,192 @@
+//! What a row's numbers say, once each column's way of writing them is known.
+
+use super::header::Header;
+use super::layout::Role;
+use super::numbers::{self, DecimalMark, Number, is_absent, is_zero};
+use super::outcome_columns::{OutcomeColumns, Response};
+use super::table::Row;
+use super::{ImportError, Question, RateUnit, UploadOption};
+use crate::corpus::{Counts, Outcome};
+use crate::invalid::excerpt;
+use crate::limits;
+
+pub enum RowOutcome {
+    Known(Outcome),
+    NeverShown,
+    Blank,
+}
+
+pub struct OutcomeReader<'a> {
+    header: &'a Header<'a>,
+    columns: OutcomeColumns,
+    /// How the file seems to write numbers, going by its impressions.
+    pub usual_mark: DecimalMark,
+    response_mark: DecimalMark,
+    /// Set if a rate is read that has no percent sign.
+    pub rate_unit: Option<RateUnit>,
+    own_rates: Vec<usize>,
+}
+
+fn without_currency(cell: &str) -> &str {
+    cell.trim_matches(['$', '€', '£', '¥']).trim()
+}
+
+impl<'a> OutcomeReader<'a> {
+    /// `chosen` holds whatever the file says. `usual` settles only what the file leaves open.
+    pub fn new(
+        header: &'a Header<'a>,
+        columns: OutcomeColumns,
+        rows: &[Row],
+        chosen: Option<RateUnit>,
+        usual: Option<RateUnit>,
+    ) -> Result<Self, Box<Question>> {
+        let cells = |column: usize| rows.iter().map(move |row| row.cell(column));
+        let of_counts = |column| numbers::mark_of_counts(cells(column));
+        let usual_mark = columns.impressions.and_then(of_counts).unwrap_or(DecimalMark::Point);
+        let response_mark = match columns.response {
+            Response::Count => of_counts(columns.column).unwrap_or(usual_mark),
+            // A rate has no thousands, so its only mark is the decimal one.
+            Response::Rate if cells(columns.column).any(|c| c.contains(',')) => DecimalMark::Comma,
+            Response::Rate => DecimalMark::Point,
+            Response::Amount => {
+                let amounts = cells(columns.column).map(without_currency);
+                let as_counts =
+                    numbers::mark_of_counts(amounts.clone()).filter(|_| !header.table.typed);
+                let likely = as_counts.unwrap_or(DecimalMark::Point);
+                numbers::mark_of_decimals(amounts, likely).unwrap_or(likely)
+            }
+        };
+        let own_rates = header.matching(|c| c != columns.column && columns.is_own_rate(header, c));
+        let mut reader =
+            Self { header, columns, usual_mark, response_mark, rate_unit: None, own_rates };
+        if columns.response == Response::Rate {
+            reader.rate_unit =
+                chosen.map_or_else(|| reader.infer_unit(rows, usual), |unit| Ok(Some(unit)))?;
+        }
+        Ok(reader)
+    }
+
+    /// 0.52 may be 0.52% or 52%. Only a reading that gives whole clicks on every row can be right.
+    fn infer_unit(
+        &self,
+        rows: &[Row],
+        usual: Option<RateUnit>,
+    ) -> Result<Option<RateUnit>, Box<Question>> {
+        let column = self.columns.column;
+        let bare = |row: &Row| {
+            let rate = numbers::parse(row.cell(column), self.response_mark)?;
+            let shown =
+                self.columns.impressions.and_then(|c| numbers::parse(row.cell(c), self.usual_mark));
+            let shown = shown.map(|shown| shown.value).filter(|&shown| shown > 0.0);
+            (!rate.percent && rate.value > 0.0).then_some((rate, shown))
+        };
+        let bare: Vec<(Number, Option<f64>)> = rows.iter().filter_map(bare).collect();
+        let Some(&(example, _)) = bare.first() else { return Ok(None) };
+        let fits = |scale: f64| {
+            bare.iter().filter_map(|&(rate, shown)| Some((rate, shown?))).all(|(rate, shown)| {
+                let nearest = (rate.value / scale * shown).round() / shown * scale;
+                (nearest - rate.value).abs() <= 0.501 / 10f64.powi(rate.decimals.min(12) as i32)
+            })
+        };
+        let name = &self.header.names[column];
+        let only_fraction_fits = fits(1.0) && !fits(100.0);
+        let unit = if bare.iter().any(|(rate, _)| rate.value > 1.0) {
+            Some(RateUnit::Percent)
+        } else if name.contains('%') {
+            if only_fraction_fits { usual } else { Some(RateUnit::Percent) }
+        } else if only_fraction_fits {
+            Some(RateUnit::Fraction)
+        } else {
+            // No list opens under 1% of every email.
+            usual.or(self.header.has(column, Role::OpenRate).then_some(RateUnit::Fraction))
+        };
+        unit.map(Some).ok_or_else(|| {
+            let problem = format!(
+                "{} in {} could be a percentage or a fraction",
+                example.value,
+                excerpt(name)
+            );
+            let choices = vec!["percent".to_owned(), "fraction".to_owned()];
+            Box::new(Question::new(UploadOption::RateUnit, problem, choices))
+        })
+    }
+
+    /// A blank result beside real impressions would falsify a test, and is refused `in_test`.
+    pub fn read(&self, row: Row, in_test: bool) -> Result<RowOutcome, ImportError> {
+        let response = row.cell(self.columns.column);
+        let Some(impressions) = self.columns.impressions else {
+            return Ok(match self.columns.response {
+                _ if is_absent(response) => RowOutcome::Blank,
+                Response::Rate => RowOutcome::Known(Outcome::Rate(self.share(row)?)),
+                Response::Count | Response::Amount => {
+                    RowOutcome::Known(Outcome::Amount(self.amount(row)?))
+                }
+            });
+        };
+        let nothing = |cell: &str| is_absent(cell) || is_zero(cell);
+        if nothing(row.cell(impressions)) && nothing(response) {
+            return Ok(RowOutcome::NeverShown);
+        } else if is_absent(row.cell(impressions)) && !in_test {
+            return Ok(RowOutcome::NeverShown);
+        }
+        let impressions =
+            self.count(UploadOption::ImpressionsColumn, row, impressions, self.usual_mark)?;
+        let means_zero = || {
+            self.header.layout.is_some_and(|layout| layout.blank_is_zero)
+                || self.own_rates.iter().any(|&rate| is_zero(row.cell(rate)))
+        };
+        let clicks = match self.columns.response {
+            _ if is_absent(response) && means_zero() => 0,
+            _ if is_absent(response) && !in_test => return Ok(RowOutcome::Blank),
+            Response::Rate => (self.share(row)? * impressions as f64).round() as u64,
+            Response::Count | Response::Amount => self.count(
+                UploadOption::ClicksColumn,
+                row,
+                self.columns.column,
+                self.response_mark,
+            )?,
+        };
+        Ok(RowOutcome::Known(Counts { impressions, clicks }.into()))
+    }
+
+    fn count(
+        &self,
+        option: UploadOption,
+        row: Row,
+        column: usize,
+        mark: DecimalMark,
+    ) -> Result<u64, ImportError> {
+        let count = numbers::parse(row.cell(column), mark).and_then(Number::count);
+        let expected = "a whole number from 0 to a trillion";
+        count.ok_or_else(|| self.header.unreadable(option, row, column, expected))
+    }
+
+    fn share(&self, row: Row) -> Result<f64, ImportError> {
+        let column = self.columns.column;
+        let share = numbers::parse(row.cell(column), self.response_mark).map(|rate| {
+            let is_fraction = !rate.percent && self.rate_unit == Some(RateUnit::Fraction);
+            // Rounded, so that 38.5% and 0.385 are the same number.
+            (rate.value * if is_fraction { 1e12 } else { 1e10 }).round() / 1e12
+        });
+        let refuse = || {
+            self.header.unreadable(UploadOption::RateColumn, row, column, "a rate from 0 to 100%")
+        };
+        share.filter(|share| (0.0..=1.0).contains(share)).ok_or_else(refuse)
+    }
+
+    fn amount(&self, row: Row) -> Result<f64, ImportError> {
+        let column = self.columns.column;
+        let amount = numbers::parse(without_currency(row.cell(column)), self.response_mark);
+        let amount =
+            amount.filter(|amount| !amount.percent && amount.value.abs() <= limits::COUNT as f64);
+        let refuse = || {
+            self.header.unreadable(
+                UploadOption::OutcomeColumn,
+                row,
+                column,
+                "a number up to a trillion",
+            )
+        };
+        amount.map(|amount| amount.value).ok_or_else(refuse)
+    }
+}
