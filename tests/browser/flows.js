@@ -155,7 +155,7 @@ test("headlines are ranked by keyboard alone, and a panel shows its personas", a
 
 test("an export leads to a report and a trained ranker", async () => {
   await page.getByRole("link", { name: "Your tests", exact: true }).click();
-  await sees("Use your own A/B tests");
+  await sees("Use your own results");
   await look("upload-empty");
   await choose("bad.csv", "test,headline,impressions,clicks\na,One,many,5\n");
   await sees(/Row 2: .*many/);
