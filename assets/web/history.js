@@ -15,7 +15,7 @@ export async function historyView(view) {
       [el("a", { href: "#/" }, "Rank some headlines"), ", and they will be here."],
       (/** @type {Api["Ranking"]} */ ranking) => [
         ranking.variants[0]?.text ?? `A ranking that is ${ranking.status}`,
-        ranking.predictor.name,
+        ranking.predictor.ranker_name ?? ranking.predictor.name,
       ],
     ),
     list(

@@ -171,16 +171,17 @@ function controls(job, messages, resumed) {
 /** @type {(rows: (Api["HeldOut"] & { name: string })[]) => HTMLElement} */
 function validityTable(rows) {
   /** @type {(estimate: Api["Estimate"], format: (value: number) => string) => string} */
-  const interval = ({ mean, ci95, n }, format) => {
+  const interval = ({ mean, ci95, n, stories }, format) => {
     if (typeof mean !== "number" || !ci95) return "–";
     // From so few tests, an interval would look surer than it is.
-    return n < 30 ? format(mean) : `${format(mean)} (${format(ci95[0])} to ${format(ci95[1])})`;
+    return (stories ?? n) < 30 ? format(mean) : `${format(mean)} (${format(ci95[0])} to ${format(ci95[1])})`;
   };
   return table(
-    ["Predictor", "Picks the winner", "Order (τ\u2011b)", "Verdict"],
+    ["Predictor", "Picks the winner", "Chance", "Order (τ\u2011b)", "Verdict"],
     rows.map((found) => [
       found.name,
       interval(found.top1, percent),
+      percent(found.random_top1 ?? null),
       interval(found.kendall_tau_b, (tau) => tau.toFixed(2)),
       words(found.verdict).replace("packages", "tests"),
     ]),
@@ -201,7 +202,7 @@ function metricsCard(id, metrics) {
   return card(
     metrics.partial ? "Results so far" : "Results",
     soft(
-      `Tests scored: ${count(metrics.packages)}. A random pick finds ${percent(metrics.random_top1 ?? null)} of winners. Ranges are 95% intervals.`,
+      `Tests scored: ${count(metrics.packages)}. Ranges are 95% intervals.`,
     ),
     validityTable(metrics.predictors),
     row(

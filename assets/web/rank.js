@@ -121,10 +121,14 @@ async function follow(output, ranking) {
 
 /** @type {(ranking: Api["Ranking"]) => HTMLElement} */
 function result(ranking) {
-  const { verdict, live_test: test, variants } = ranking;
+  const { verdict, live_test: test, variants, odds_basis: basis, predictor } = ranking;
   const worth = variants
     .filter((variant) => test?.variants.includes(variant.index))
-    .map((variant) => String(variant.rank));
+    .map((variant) => `“${variant.text}”`);
+  const size =
+    test?.ctr_source === "example"
+      ? `until each has about ${count(test.clicks_per_variant ?? 0)} clicks`
+      : `with about ${count(test?.impressions_per_variant ?? 0)} impressions each at a rate of ${percent(test?.assumed_ctr ?? null, 1)}`;
   const title =
     verdict === "clear"
       ? "There is a clear favourite"
@@ -136,13 +140,15 @@ function result(ranking) {
     title,
     test &&
       soft(
-        `Test numbers ${new Intl.ListFormat("en").format(worth)} live, with about ${count(test.impressions_per_variant)} impressions each at a CTR of ${percent(test.assumed_ctr, 1)}.`,
+        `Test ${new Intl.ListFormat("en").format(worth)} live, ${size}.`,
       ),
     !verdict &&
       soft(
         "This predictor gives scores, and no odds.",
         ranking.cost_usd > 0 && ` It cost ${usd(ranking.cost_usd)}.`,
       ),
+    predictor.ranker_id && soft(`Ranked by your ranker ${predictor.ranker_name ?? ""}.`),
+    basis && soft(basis.summary),
     ...notes(ranking.warnings),
     el("ol", { className: "ranked" }, ...variants.map(entry)),
     variants.some((variant) => variant.words) &&
@@ -177,6 +183,7 @@ function entry({
   win_probability: odds,
   lift,
   unfamiliar,
+  copy_of: copyOf,
   words,
   personas,
 }) {
@@ -221,8 +228,9 @@ function entry({
     el(
       "div",
       { className: "odds" },
+      typeof copyOf !== "number" &&
       el("b", {}, hasOdds ? chance(odds) : String(Number(score.toFixed(3)))),
-      el("small", {}, hasOdds ? "to win" : "score"),
+      el("small", {}, typeof copyOf === "number" ? "a copy" : hasOdds ? "to win" : "score"),
     ),
   );
 }

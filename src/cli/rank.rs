@@ -14,9 +14,10 @@ use super::show::{self, text};
 use super::{Common, open};
 use crate::invalid::Invalid;
 use crate::limits;
-use crate::predict::{Method as How, Predictor, PredictorSpec};
+use crate::predict::{FrozenRanker, Method as How, Predictor, PredictorSpec};
 use crate::ranker::Ranker;
 use crate::service::packages::VariantInput;
+use crate::service::rankings::basis::{OddsBasis, ValidatedBy};
 use crate::service::rankings::document::Ranking;
 use crate::service::rankings::{RankingRequest, by_ranker};
 
@@ -27,11 +28,17 @@ pub struct Rank {
     #[arg(long, short, value_parser = predictor::parse, help = predictor::HELP)]
     predictor: Option<PredictorSpec>,
     /// A ranker written by `train --out`
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["predictor", "server"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["predictor", "server", "validated_by"])]
     ranker_file: Option<PathBuf>,
     /// Show the words that add most to each score, and take most from it
     #[arg(long)]
     explain: bool,
+    /// What the odds rest on: a finished job's id, or `upworthy`
+    #[arg(long, value_name = "JOB")]
+    validated_by: Option<ValidatedBy>,
+    /// Your usual rate, such as 0.25, by which a live test is sized
+    #[arg(long, value_name = "RATE")]
+    assumed_ctr: Option<f64>,
     #[command(flatten)]
     caps: Caps,
     #[command(flatten)]
@@ -45,13 +52,18 @@ impl Rank {
             variants: texts.into_iter().map(VariantInput::Text).collect(),
             predictor: self.predictor.clone(),
             explain: Some(self.explain),
+            validated_by: self.validated_by,
+            assumed_ctr: self.assumed_ctr,
             max_cost_usd: self.caps.max_cost_usd,
             max_calls: self.caps.max_calls,
             ..RankingRequest::default()
         };
         request.entries()?;
         let built_in = matches!(self.predictor.clone().unwrap_or_default(), PredictorSpec::Ranker(spec) if spec.ranker_id.is_none());
-        let ranking = if built_in && self.remote.server.is_none() {
+        let needs_job = matches!(self.validated_by, Some(ValidatedBy::Job(_)));
+        let ranking = if self.ranker_file.is_some()
+            || (built_in && !needs_job && self.remote.server.is_none())
+        {
             serde_json::to_value(self.without_database(&request, common).await?)?
         } else {
             through_service(&Client::connect(&self.remote, common).await?, &request).await?
@@ -75,10 +87,23 @@ impl Rank {
             }
             None => Ranker::built_in()?,
         };
-        let method = How::Ranker { ranker_id: None, ranker_hash: ranker.hash().to_owned() };
-        let mut ranking = Ranking::new(&Predictor { name: method.kind().to_owned(), method });
-        let scorer = common.engine()?.scorer().await?;
-        by_ranker::rank(&ranker, &scorer, &mut ranking, &request.entries()?, self.explain)?;
+        let frozen = match &self.ranker_file {
+            Some(path) => FrozenRanker::own(&ranker, None, Some(path.display().to_string())),
+            None => FrozenRanker::built_in(&ranker),
+        };
+        let basis = OddsBasis::of_ranker(&frozen, &ranker, self.validated_by.is_some())?;
+        let method = How::Ranker(frozen);
+        let mut ranking =
+            Ranking::new(&Predictor { name: method.kind().to_owned(), method }, Some(basis));
+        let (scorer, entries) = (common.engine()?.scorer().await?, request.entries()?);
+        ranking.complete(
+            &entries,
+            by_ranker::scores(&ranker, &scorer, &entries)?,
+            self.assumed_ctr,
+        );
+        if self.explain {
+            by_ranker::explain(&ranker, &scorer, &mut ranking)?;
+        }
         Ok(ranking)
     }
 }

@@ -3,7 +3,7 @@
 use comfy_table::{ContentArrangement, Table};
 use serde_json::Value;
 
-use crate::validity::summary::FEWEST_PACKAGES;
+use crate::validity::summary::FEWEST_STORIES;
 
 pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
@@ -54,7 +54,10 @@ fn interval(estimate: &Value, format: fn(f64) -> String) -> String {
     let [mean, low, high] =
         [&estimate["mean"], &estimate["ci95"][0], &estimate["ci95"][1]].map(|v| number(v, format));
     // From so few tests, an interval would look surer than it is.
-    let too_few = estimate["n"].as_u64().is_some_and(|n| n < FEWEST_PACKAGES as u64);
+    let too_few = estimate["stories"]
+        .as_u64()
+        .or(estimate["n"].as_u64())
+        .is_some_and(|n| n < FEWEST_STORIES as u64);
     if too_few || estimate["mean"].is_null() { mean } else { format!("{mean} ({low} to {high})") }
 }
 
@@ -69,6 +72,7 @@ pub fn ranking(ranking: &Value) -> String {
         [
             variant["rank"].to_string(),
             number(&variant["win_probability"], |p| match p {
+                _ if variant["copy_of"].is_number() => "copy".to_owned(),
                 ..0.01 => "<1%".to_owned(),
                 0.99.. => ">99%".to_owned(),
                 _ => format!("{:.0}%", 100.0 * p),
@@ -96,15 +100,23 @@ pub fn ranking(ranking: &Value) -> String {
         "too_close" if test.is_object() => {
             let worth = variants()
                 .filter(|variant| items(&test["variants"]).any(|index| *index == variant["index"]));
-            let ranks: Vec<_> = worth.map(|variant| variant["rank"].to_string()).collect();
-            let each = &test["impressions_per_variant"];
-            notes.push(format!(
-                "Too close to call. Test ranks {} live, with about {each} impressions each.",
-                ranks.join(", ")
-            ));
+            let texts: Vec<_> =
+                worth.map(|variant| format!("“{}”", text(&variant["text"]))).collect();
+            let size = if test["ctr_source"] == "example" {
+                format!("until each has about {} clicks", test["clicks_per_variant"])
+            } else {
+                let ctr = number(&test["assumed_ctr"], percent);
+                format!(
+                    "with about {} impressions each, at a rate of {ctr}",
+                    test["impressions_per_variant"]
+                )
+            };
+            notes
+                .push(format!("Too close to call. Test these live, {size}: {}.", texts.join(", ")));
         }
         _ => {}
     }
+    notes.extend(ranking["odds_basis"]["summary"].as_str().map(str::to_owned));
     notes.extend(warnings(ranking));
     let table = table(["Rank", "Wins", "Lift over the first (95%)", "Score", "Text"], rows);
     format!("{table}\n\n{}", lines(notes)).trim_end().to_owned()
@@ -145,21 +157,35 @@ fn validity_table<'a>(rows: impl Iterator<Item = (String, &'a Value)>) -> String
             name,
             top1["n"].to_string(),
             interval(top1, percent),
+            number(&row["random_top1"], percent),
             interval(tau, decimal),
             text(&row["verdict"]).replace('_', " "),
         ]
     });
-    table(["Predictor", "Tests", "Picks the winner (95%)", "Kendall τ-b (95%)", "Verdict"], rows)
+    table(
+        ["Predictor", "Tests", "Picks the winner (95%)", "Chance", "Kendall τ-b (95%)", "Verdict"],
+        rows,
+    )
 }
 
 pub fn metrics(metrics: &Value, job: &Value) -> String {
     let predictors = items(&metrics["predictors"]).map(|row| (text(&row["name"]).to_owned(), row));
     let gaps = items(&metrics["gaps"])
         .map(|row| (format!("{} minus {}", text(&row["a"]), text(&row["b"])), row));
-    let mut said = vec![format!(
-        "A random pick finds the winner {} of the time.",
-        number(&metrics["random_top1"], percent)
-    )];
+    let held = items(&metrics["predictors"]).filter(|row| row["calibration"].is_object());
+    let mut said: Vec<_> = held
+        .map(|row| {
+            let [error, loss, even] =
+                ["error", "log_loss", "even_log_loss"].map(|name| &row["calibration"][name]);
+            format!(
+                "The odds of {} were off by {} on average; log loss {}, against {} for even odds.",
+                text(&row["name"]),
+                number(error, percent),
+                number(loss, decimal),
+                number(even, decimal)
+            )
+        })
+        .collect();
     if job["calls"] != 0 {
         let cost = (job["cost_usd"] != 0.0).then(|| format!(", for {}", usd(&job["cost_usd"])));
         said.push(format!("The job made {} calls{}.", job["calls"], cost.unwrap_or_default()));

@@ -3,6 +3,7 @@
 mod outcome;
 mod package;
 mod send;
+pub mod sketch;
 pub mod story;
 
 pub use outcome::{Counts, Outcome};

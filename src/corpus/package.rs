@@ -36,6 +36,9 @@ pub struct Package {
     /// It ran while Upworthy's randomisation was probably faulty.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub faulty_window: bool,
+    /// Set in a job's own copy of its packages, unless release 0.1 made the job.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub story: Option<u64>,
 }
 
 impl Package {
@@ -45,7 +48,7 @@ impl Package {
         (large().count() >= 2).then(|| Self {
             key: self.key.clone(),
             variants: large().cloned().collect(),
-            faulty_window: self.faulty_window,
+            ..*self
         })
     }
 

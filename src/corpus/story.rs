@@ -7,12 +7,15 @@ use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
+use super::Package;
+
 /// The TF-IDF cosines from which two texts count as copies, in the order they are tried.
 const NEAR_COPY: [f64; 3] = [0.8, 0.9, 0.95];
-/// More links for one text would only join what is already joined.
-const MOST_COPIES: usize = 256;
+/// A text is compared with at most this many others for each of its rare words. Only copy that
+/// follows a formula has more, and there the nearest in alphabetical order are the likeliest copies.
+const MOST_COMPARED: usize = 256;
 
-fn normalise(text: &str) -> String {
+pub(super) fn normalise(text: &str) -> String {
     let kept: String =
         text.to_lowercase().nfkd().filter(|c| c.is_alphanumeric() || c.is_whitespace()).collect();
     let words: Vec<_> = kept.split_whitespace().collect();
@@ -30,6 +33,11 @@ pub fn by_repeats(tests: &[Vec<&str>]) -> Vec<u64> {
     Links::of(tests).stories()
 }
 
+/// The story of each package, through repeats and near-copies.
+pub fn of_packages(packages: &[Package]) -> Vec<u64> {
+    by_near_copies(&packages.iter().map(Package::texts).collect::<Vec<_>>()).0
+}
+
 /// As [`by_repeats`], and near-copies link tests too. Also returns the cosine that was used.
 ///
 /// Copy that is written to a formula is all near-copies, which would chain most tests into one
@@ -42,11 +50,15 @@ pub fn by_near_copies(tests: &[Vec<&str>]) -> (Vec<u64>, Option<f64>) {
     };
     let repeats = Links::of(tests);
     let by_repeats = repeats.clone().stories();
-    let (owners, texts): (Vec<usize>, Vec<&str>) = repeats.distinct.iter().copied().unzip();
+    let mut distinct: Vec<_> =
+        repeats.distinct.par_iter().map(|&(test, text)| (normalise(text), test)).collect();
+    distinct.par_sort_unstable();
+    let (texts, owners): (Vec<String>, Vec<usize>) = distinct.into_iter().unzip();
     let (vectors, words) = tf_idf(&texts);
+    let copies = near_copies(&vectors, words, NEAR_COPY[0] as f32);
     for cosine in NEAR_COPY {
         let mut links = repeats.clone();
-        for (a, b) in near_copies(&vectors, words, cosine as f32) {
+        for &(a, b, _) in copies.iter().filter(|copy| copy.2 >= cosine as f32) {
             links.join(owners[a], owners[b]);
         }
         let stories = links.stories();
@@ -105,14 +117,13 @@ impl<'a> Links<'a> {
 }
 
 /// Unit TF-IDF vectors as (word, weight), where a lower word number means a rarer word.
-fn tf_idf(texts: &[&str]) -> (Vec<Vec<(usize, f32)>>, usize) {
-    let texts: Vec<String> = texts.par_iter().map(|text| normalise(text)).collect();
+fn tf_idf(texts: &[String]) -> (Vec<Vec<(usize, f32)>>, usize) {
     let sorted_words = |text| {
         let mut words: Vec<&str> = str::split(text, ' ').collect();
         words.sort_unstable();
         words
     };
-    let texts: Vec<_> = texts.iter().map(|text| sorted_words(text)).collect();
+    let texts: Vec<_> = texts.iter().map(|text| sorted_words(text.as_str())).collect();
     let mut frequency: HashMap<&str, usize> = HashMap::new();
     for repeats in texts.iter().flat_map(|words| words.chunk_by(|a, b| a == b)) {
         *frequency.entry(repeats[0]).or_default() += 1;
@@ -135,7 +146,12 @@ fn tf_idf(texts: &[&str]) -> (Vec<Vec<(usize, f32)>>, usize) {
     (texts.par_iter().map(vector).collect(), vocabulary.len())
 }
 
-fn near_copies(vectors: &[Vec<(usize, f32)>], words: usize, least: f32) -> Vec<(usize, usize)> {
+/// Pairs of texts, with their cosine.
+fn near_copies(
+    vectors: &[Vec<(usize, f32)>],
+    words: usize,
+    least: f32,
+) -> Vec<(usize, usize, f32)> {
     // Two copies must share a word among the rarest of each: what follows weighs too little.
     let rarest = |text: usize| {
         vectors[text].iter().scan(1.0, |rest: &mut f32, &(word, weight)| {
@@ -151,13 +167,20 @@ fn near_copies(vectors: &[Vec<(usize, f32)>], words: usize, least: f32) -> Vec<(
     let copies_of = |dense: &mut Vec<f32>, a: usize| {
         vectors[a].iter().for_each(|&(word, weight)| dense[word] = weight);
         let cosine = |b: usize| vectors[b].iter().map(|&(word, w)| dense[word] * w).sum::<f32>();
-        let earlier = rarest(a).flat_map(|word| holders[word].iter().take_while(|&&b| b < a));
+        let earlier = rarest(a).flat_map(|word| {
+            let holders: &[usize] = &holders[word];
+            holders[..holders.partition_point(|&b| b < a)].iter().rev().take(MOST_COMPARED)
+        });
         let copies: Vec<_> =
-            earlier.filter(|&&b| cosine(b) >= least).take(MOST_COPIES).map(|&b| (a, b)).collect();
+            earlier.map(|&b| (a, b, cosine(b))).filter(|copy| copy.2 >= least).collect();
         vectors[a].iter().for_each(|&(word, _)| dense[word] = 0.0);
         copies
     };
-    (0..vectors.len()).into_par_iter().map_init(|| vec![0.0; words], copies_of).flatten().collect()
+    (0..vectors.len())
+        .into_par_iter()
+        .map_init(|| vec![0.0; words], copies_of)
+        .flatten_iter()
+        .collect()
 }
 
 #[cfg(test)]

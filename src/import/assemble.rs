@@ -40,7 +40,12 @@ impl Assembler<'_> {
             });
             let variants = self.variants(&test)?;
             let origin = Origin { days: self.days(&test.entries, end_date), name: test.name };
-            let package = Package { key: keys.unused(&origin), variants, faulty_window };
+            let package = Package {
+                key: keys.unused(&origin),
+                variants,
+                faulty_window,
+                ..Package::default()
+            };
             contents.push(package, origin);
         }
         contents.packages.sort_by(|a, b| a.key.cmp(&b.key));
@@ -168,7 +173,7 @@ pub fn ten_most_shown(
             ..Variant::default()
         };
         let variants = texts.into_iter().map(variant).collect();
-        Package { key, variants, faulty_window: false }
+        Package { key, variants, ..Package::default() }
     };
     if groups.is_empty() {
         return Err(ImportError::File("no row has both a text and impressions".to_owned()));

@@ -113,7 +113,7 @@ async fn perform(
         return blocking(move || train(packages, min_impressions, prior, &scorer, &proceed)).await;
     }
     let scores = match &job.spec.predictors[task.predictor as usize].method {
-        Method::Ranker { ranker_id, ranker_hash } => {
+        Method::Ranker(crate::predict::FrozenRanker { ranker_id, ranker_hash, .. }) => {
             let ranker = load_ranker(resources, *ranker_id).await?;
             if ranker.hash() != ranker_hash {
                 // The heads that were planned as unseen belong to the other ranker.

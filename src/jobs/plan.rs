@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
 use uuid::Uuid;
 
-use crate::corpus::{Package, content_hash};
+use crate::corpus::{Package, content_hash, story};
 use crate::invalid::{Invalid, excerpt};
 use crate::limits;
 use crate::predict::{Method, Predictor};
@@ -19,7 +19,7 @@ use crate::store::spec::{JobKind, JobSpec, Source};
 use crate::validity::audit::Funnel;
 use crate::validity::bootstrap::DEFAULT_RESAMPLES;
 use crate::validity::screen::{Evidence, Screen};
-use crate::validity::study::Rules;
+use crate::validity::study::{Resampling, Rules};
 use crate::validity::summary::DEFAULT_THRESHOLD;
 
 pub const DEFAULT_SEED: u64 = 42;
@@ -30,8 +30,12 @@ const DEFAULT_MAX_CALLS: i64 = 100_000;
 const PACKAGES_TO_ENCODE: usize = 32;
 const PACKAGES_TO_COPY: usize = 512;
 
-pub const DEFAULT_RULES: Rules =
-    Rules { screen: Screen::Reliable, threshold: DEFAULT_THRESHOLD, resamples: DEFAULT_RESAMPLES };
+pub const DEFAULT_RULES: Rules = Rules {
+    screen: Screen::Reliable,
+    threshold: DEFAULT_THRESHOLD,
+    resamples: DEFAULT_RESAMPLES,
+    resampling: Resampling::Stories,
+};
 
 /// A predictor, with its ranker if it is one.
 pub type Chosen = (Predictor, Option<Arc<Ranker>>);
@@ -46,8 +50,11 @@ pub struct Design {
 }
 
 pub fn evaluation(design: Design, source: Source, dataset: &[Package]) -> Result<NewJob, Invalid> {
+    // Stories are traced through the whole dataset, since small tests link large ones.
+    let stories = story::of_packages(dataset);
     let eligible = |(index, package): (usize, &Package)| {
-        Some((index, package.eligible(source.min_impressions)?))
+        let story = Some(stories[index]);
+        Some((index, Package { story, ..package.eligible(source.min_impressions)? }))
     };
     let mut order: Vec<_> = dataset.iter().enumerate().filter_map(eligible).collect();
     order.shuffle(&mut ChaCha8Rng::seed_from_u64(design.seed));
@@ -67,7 +74,6 @@ pub fn evaluation(design: Design, source: Source, dataset: &[Package]) -> Result
     order.extend(rest);
     let (origins, packages): (Vec<usize>, Vec<Package>) = order.into_iter().unzip();
 
-    // Stories are traced through the whole dataset, since small tests link large ones.
     let mut heads = HashMap::new();
     for (index, (predictor, ranker)) in design.predictors.iter().enumerate() {
         check_column(predictor, dataset).map_err(|e| e.within(&format!("predictors[{index}]")))?;

@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use crate::ranker::Ranker;
+use crate::validity::calibration::Calibration;
 pub use setup::{ATTEMPTS, Draw, ModelSetup, Script};
 pub use spec::{ModelSpec, PredictorSpec};
 
@@ -25,25 +27,56 @@ pub struct Predictor {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Method {
-    Ranker {
-        /// Null for the built-in ranker.
-        ranker_id: Option<Uuid>,
-        /// The SHA-256 of the ranker's file.
-        ranker_hash: String,
-    },
+    Ranker(FrozenRanker),
     Panel(ModelSetup),
     Baseline(ModelSetup),
     Listwise(ModelSetup),
-    Column {
-        column: String,
-    },
+    Column { column: String },
     Length,
+}
+
+/// Which ranker it is, in terms that outlast the ranker.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct FrozenRanker {
+    /// Null for the built-in ranker.
+    pub ranker_id: Option<Uuid>,
+    /// The SHA-256 of the ranker's file.
+    pub ranker_hash: String,
+    /// The name of a ranker of your own.
+    pub ranker_name: Option<String>,
+    /// The odds that it gives without `validated_by`. Null in jobs of release 0.1.
+    pub odds: Option<Calibration>,
+    /// Release 0.1 trained it, so it cannot recognise near-copies of its training texts.
+    #[serde(default)]
+    pub misses_near_copies: bool,
+}
+
+impl FrozenRanker {
+    pub fn built_in(ranker: &Ranker) -> Self {
+        // Its own calibration is for Upworthy's readers, and nothing says that these are like them.
+        Self { odds: Some(Calibration::STARTING_POINT), ..Self::own(ranker, None, None) }
+    }
+
+    /// A ranker trained on the user's results. One that is read from a file has no id.
+    pub fn own(ranker: &Ranker, ranker_id: Option<Uuid>, ranker_name: Option<String>) -> Self {
+        Self {
+            ranker_id,
+            ranker_hash: ranker.hash().to_owned(),
+            ranker_name,
+            odds: Some(*ranker.calibration()),
+            misses_near_copies: !ranker.knows_near_copies(),
+        }
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.ranker_id.is_none() && self.ranker_name.is_none()
+    }
 }
 
 impl Method {
     pub fn kind(&self) -> &'static str {
         match self {
-            Method::Ranker { .. } => "ranker",
+            Method::Ranker(_) => "ranker",
             Method::Panel(_) => "panel",
             Method::Baseline(_) => "baseline",
             Method::Listwise(_) => "listwise",
@@ -54,13 +87,17 @@ impl Method {
 }
 
 impl Predictor {
+    pub fn ranker(&self) -> Option<&FrozenRanker> {
+        if let Method::Ranker(ranker) = &self.method { Some(ranker) } else { None }
+    }
+
     /// How it asks a model, if it does.
     pub fn asking(&self) -> Option<&ModelSetup> {
         match &self.method {
             Method::Panel(asking) | Method::Baseline(asking) | Method::Listwise(asking) => {
                 Some(asking)
             }
-            Method::Ranker { .. } | Method::Column { .. } | Method::Length => None,
+            Method::Ranker(_) | Method::Column { .. } | Method::Length => None,
         }
     }
 

@@ -5,13 +5,20 @@ use std::sync::{Arc, LazyLock};
 
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
+use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
+use super::familiarity::Languages;
 use super::features::DIMENSIONS;
+use super::heads::{Judged, Settings};
+use super::seen::Seen;
 use super::{FOLDS, Ranker};
+use crate::corpus::sketch::Sketch;
+use crate::validity::calibration::Calibration;
 
-/// Names the layout, the encoder and the features. Heads are useless with any others.
-const FORMAT: &str = "copycast-ranker-1";
+/// Names the layout and the features. Heads are useless with any others.
+const FORMAT: &str = "copycast-ranker-2";
+const FORMAT_1: &str = "copycast-ranker-1";
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("this is not a ranker that this version of copycast can read: {0}")]
@@ -37,10 +44,13 @@ impl Ranker {
     #[expect(clippy::expect_used, reason = "each shape is worked out from its own data")]
     pub fn to_bytes(&self) -> Vec<u8> {
         let prior = self.prior.as_ref().map(|prior| prior.to_bytes()).unwrap_or_default();
+        let sketches: Vec<u8> = self.seen.sketches.iter().flat_map(|sketch| sketch.0).collect();
         let tensors = [
             ("weights", Dtype::F32, bytemuck::cast_slice(&self.weights)),
-            ("seen", Dtype::U64, bytemuck::cast_slice(&self.seen)),
-            ("folds", Dtype::U8, &self.folds[..]),
+            ("seen", Dtype::U64, bytemuck::cast_slice(&self.seen.fingerprints)),
+            ("folds", Dtype::U8, &self.seen.folds[..]),
+            ("sketches", Dtype::U8, &sketches[..]),
+            ("copy_likeness", Dtype::U8, std::slice::from_ref(&self.seen.copy_likeness)),
             ("words", Dtype::U32, bytemuck::cast_slice(&self.words)),
             ("prior", Dtype::U8, &prior[..]),
         ]
@@ -59,33 +69,82 @@ impl Ranker {
 
     fn read(bytes: &[u8], may_lean: bool) -> Result<Self, FileError> {
         let (_, header) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
-        let settings = header.metadata().as_ref().and_then(|metadata| metadata.get(FORMAT));
-        let settings = settings.ok_or_else(|| damaged(format!("its format is not {FORMAT}")))?;
+        let settings_of = |format| header.metadata().as_ref()?.get(format);
         let tensors = SafeTensors::deserialize(bytes).map_err(damaged)?;
         let data = |name| tensors.tensor(name).map(|tensor| tensor.data()).map_err(damaged);
+        let fingerprints = values(data("seen")?, u64::from_le_bytes);
+        let words = values(data("words")?, u32::from_le_bytes);
+        let prior = match data("prior")? {
+            [] => None,
+            prior if may_lean => Some(Arc::new(Self::read(prior, false)?)),
+            _ => return Err(damaged("its prior has a prior")),
+        };
+        let (settings, sketches, copy_likeness) = match [FORMAT, FORMAT_1].map(settings_of) {
+            [Some(settings), _] => (
+                serde_json::from_str(settings).map_err(damaged)?,
+                values(data("sketches")?, Sketch),
+                data("copy_likeness")?.first().copied().unwrap_or(u8::MAX),
+            ),
+            [None, Some(settings)] => {
+                let settings: Settings1 = serde_json::from_str(settings).map_err(damaged)?;
+                (
+                    settings.upgraded(fingerprints.len(), &words, prior.as_deref()),
+                    Vec::new(),
+                    u8::MAX,
+                )
+            }
+            [None, None] => return Err(damaged(format!("its format is not {FORMAT}"))),
+        };
         let ranker = Self {
-            settings: serde_json::from_str(settings).map_err(damaged)?,
-            weights: data("weights")?
-                .as_chunks()
-                .0
-                .iter()
-                .copied()
-                .map(f32::from_le_bytes)
-                .collect(),
-            seen: data("seen")?.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect(),
-            folds: data("folds")?.to_vec(),
-            words: data("words")?.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect(),
-            prior: match data("prior")? {
-                [] => None,
-                prior if may_lean => Some(Arc::new(Self::read(prior, false)?)),
-                _ => return Err(damaged("its prior has a prior")),
-            },
+            settings,
+            weights: values(data("weights")?, f32::from_le_bytes),
+            seen: Seen::new(fingerprints, data("folds")?.to_vec(), sketches, copy_likeness),
+            words,
+            prior,
             hash: hex::encode(Sha256::digest(bytes)),
         };
+        let Seen { fingerprints, folds, sketches, .. } = &ranker.seen;
         let whole = ranker.weights.len() == FOLDS * DIMENSIONS
             && ranker.weights.iter().all(|weight| weight.is_finite())
-            && ranker.folds.len() == ranker.seen.len()
-            && ranker.folds.iter().all(|&fold| usize::from(fold) < FOLDS);
+            && ranker.settings.calibration.residual_sd > 0.0
+            && folds.len() == fingerprints.len()
+            && [0, folds.len()].contains(&sketches.len())
+            && folds.iter().all(|&fold| usize::from(fold) < FOLDS);
         if whole { Ok(ranker) } else { Err(damaged("its tensors do not fit together")) }
+    }
+}
+
+fn values<T, const BYTES: usize>(data: &[u8], value: fn([u8; BYTES]) -> T) -> Vec<T> {
+    data.as_chunks().0.iter().copied().map(value).collect()
+}
+
+/// Format 1 records neither how sure its slope is, nor its language.
+#[derive(Deserialize)]
+struct Settings1 {
+    bias: [f32; FOLDS],
+    lean: [f32; FOLDS],
+    calibration: Calibration,
+}
+
+impl Settings1 {
+    fn upgraded(self, texts: usize, words: &[u32], prior: Option<&Ranker>) -> Settings {
+        /// Fewer texts than this may be fewer tests than it takes to judge a ranker.
+        const FEWEST_TEXTS: usize = 90;
+        /// On Upworthy, a slope's standard error is about this over the root of the texts.
+        const ERROR: f64 = 2.0;
+        let Self { bias, lean, calibration } = self;
+        let (calibration, judged) = if texts < FEWEST_TEXTS {
+            let base_logit = calibration.base_logit;
+            (Calibration { base_logit, ..Calibration::STARTING_POINT }, Judged::NotAtAll)
+        } else {
+            let error = ERROR / (texts as f64).sqrt();
+            (calibration.with_measured_slope(calibration.slope, error), Judged::OnTests(None))
+        };
+        let is_english = prior.is_none_or(|prior| {
+            2 * words.iter().filter(|word| prior.words.binary_search(word).is_ok()).count()
+                > words.len()
+        });
+        let languages = if is_english { Languages::english() } else { Languages::any_other() };
+        Settings { bias, lean, calibration, judged, languages, outcome_name: None }
     }
 }

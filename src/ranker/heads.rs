@@ -7,9 +7,11 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::encoder::Tokens;
+use super::familiarity::{Languages, Wording};
 use super::features::{self, DIMENSIONS};
-use super::{Calibration, familiarity};
+use super::seen::{Match, Seen};
 use crate::corpus::{Package, story};
+use crate::validity::calibration::Calibration;
 use crate::validity::stats::mean;
 
 pub const FOLDS: usize = 5;
@@ -18,10 +20,7 @@ pub struct Ranker {
     pub(super) settings: Settings,
     /// One head after another.
     pub(super) weights: Vec<f32>,
-    /// The fingerprints of the training texts, sorted.
-    pub(super) seen: Vec<u64>,
-    /// For each of them, the one head that was fitted without it.
-    pub(super) folds: Vec<u8>,
+    pub(super) seen: Seen,
     /// The keys of the words in the training texts, sorted.
     pub(super) words: Vec<u32>,
     /// A copy of the ranker that this one leans on, so that a new release cannot change it.
@@ -35,7 +34,22 @@ pub(super) struct Settings {
     pub bias: [f32; FOLDS],
     /// How much of the prior's score each head adds.
     pub lean: [f32; FOLDS],
+    /// For the readers that it was trained on.
     pub calibration: Calibration,
+    pub judged: Judged,
+    pub languages: Languages,
+    /// What it predicts, such as "opens". None stands for clicks.
+    pub outcome_name: Option<String>,
+}
+
+/// The held-out results that a ranker's calibration rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Judged {
+    /// There were too few, so its calibration is the starting point.
+    NotAtAll,
+    /// On tests that form this many stories, which format 1 does not record.
+    OnTests(Option<usize>),
 }
 
 /// A choice among a ranker's heads, as bits: its own, and from bit 8 its prior's.
@@ -68,8 +82,7 @@ impl Heads {
 pub struct View {
     own: [f32; FOLDS],
     prior: [f32; FOLDS],
-    /// From 0 for a text unlike any in training, to 1.
-    pub trust: f64,
+    wording: Wording,
 }
 
 impl Ranker {
@@ -80,6 +93,24 @@ impl Ranker {
 
     pub fn calibration(&self) -> &Calibration {
         &self.settings.calibration
+    }
+
+    pub fn judged(&self) -> Judged {
+        self.settings.judged
+    }
+
+    pub fn outcome_name(&self) -> Option<&str> {
+        self.settings.outcome_name.as_deref()
+    }
+
+    /// False for a ranker of format 1, which recognises only exact repeats of its training texts.
+    pub fn knows_near_copies(&self) -> bool {
+        self.seen.knows_near_copies()
+    }
+
+    /// From 0 for a text unlike any in training, to 1.
+    pub fn trust(&self, text: &str, view: &View) -> f64 {
+        view.wording.trust(text, &self.settings.languages)
     }
 
     fn own_scores(&self, features: &[i8]) -> [f32; FOLDS] {
@@ -94,7 +125,7 @@ impl Ranker {
         View {
             own: self.own_scores(features),
             prior: self.prior.as_ref().map(|prior| prior.own_scores(features)).unwrap_or_default(),
-            trust: familiarity::trust(tokens, |word| {
+            wording: Wording::of(tokens, |word| {
                 rankers().any(|r| r.words.binary_search(&word).is_ok())
             }),
         }
@@ -124,21 +155,27 @@ impl Ranker {
     }
 
     pub(super) fn unseen_heads_of(&self, tests: &[Vec<&str>]) -> Vec<Heads> {
-        let of_test = |texts: &Vec<&str>| {
-            texts.iter().fold(-1, |all, text| all & self.unseen_by(story::fingerprint(text)))
-        };
-        let alone: Vec<i64> = tests.par_iter().map(of_test).collect();
         let stories = story::by_repeats(tests);
-        let mut by_story = HashMap::new();
-        for (story, heads) in stories.iter().zip(alone) {
-            *by_story.entry(story).or_insert(-1) &= heads;
-        }
-        stories.iter().map(|story| Heads(by_story[story])).collect()
-    }
-
-    fn unseen_by(&self, fingerprint: u64) -> i64 {
-        let own = self.seen.binary_search(&fingerprint).map_or(0xff, |at| 1 << self.folds[at]);
-        let prior = self.prior.as_ref().map_or(-1, |prior| prior.unseen_by(fingerprint));
-        own | prior << Heads::PRIOR
+        let unseen = |seen: &Seen| -> Vec<i64> {
+            let matches =
+                |texts: &Vec<&str>| texts.iter().filter_map(|text| seen.find(text)).collect();
+            let by_test: Vec<Vec<Match>> = tests.par_iter().map(matches).collect();
+            let mut by_story: HashMap<u64, Vec<Match>> = HashMap::new();
+            for (&story, matches) in stories.iter().zip(by_test) {
+                by_story.entry(story).or_default().extend(matches);
+            }
+            let heads: HashMap<u64, u8> = by_story
+                .into_iter()
+                .map(|(story, found)| (story, seen.unseen_heads(&found)))
+                .collect();
+            stories.iter().map(|story| i64::from(heads[story])).collect()
+        };
+        let of_prior = self.prior.as_ref().map(|prior| unseen(&prior.seen));
+        // Bits beyond the heads are set, so that a story which nothing has seen gets `Heads::ALL`.
+        let both = |(test, own): (usize, i64)| {
+            let prior = of_prior.as_ref().map_or(-1, |prior| prior[test] | -1 << Heads::PRIOR);
+            Heads(own | prior << Heads::PRIOR)
+        };
+        unseen(&self.seen).into_iter().enumerate().map(both).collect()
     }
 }

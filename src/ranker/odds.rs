@@ -1,21 +1,24 @@
-//! From scores, and any live counts, to the chance that each variant is truly the best.
+//! From scores, and any live counts, to the chance that each contender is truly the best.
 //!
-//! A variant's true logit CTR is the test's level, plus its calibrated score, plus normal noise.
+//! A contender's true logit CTR is the test's level, plus its calibrated score, plus normal noise.
 //! The level is unknown, and counts inform both it and the noise.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Calibration;
 use crate::corpus::Counts;
+use crate::validity::calibration::Calibration;
+use crate::validity::forecast::chance_of_highest;
 use crate::validity::power::STANDARD_ERRORS;
-use crate::validity::stats::{Z_95, logistic, normal_cdf};
+use crate::validity::stats::{Z_95, logistic, logit, tie_rounded, two_digits};
 
 const CLEAR: f64 = 0.8;
 /// A live test should hold the true winner with this probability.
 const CONTENDERS: f64 = 0.9;
 /// The level of a new test is barely known.
 const LEVEL_VARIANCE: f64 = 4.0;
+/// Stands in where nothing tells the audience's rate.
+const EXAMPLE_CTR: f64 = 0.02;
 /// Gauss–Hermite nodes and weights for a standard normal.
 const NODES: [(f64, f64); 5] = [
     (-2.856_970_013_872_806, 0.011_257_411_327_720_7),
@@ -25,20 +28,24 @@ const NODES: [(f64, f64); 5] = [
     (2.856_970_013_872_806, 0.011_257_411_327_720_7),
 ];
 
+/// One distinct text.
 #[derive(Clone, Copy)]
-pub struct Belief {
-    /// The first variant with the same text, which is usually this one.
-    pub same_as: usize,
+pub struct Contender {
     pub score: f64,
+    /// From 0 for a text unlike any in training, to 1.
     pub trust: f64,
-    pub outcome: Counts,
+    pub counts: Counts,
 }
 
+/// Each list is in the order of the contenders.
 pub struct Odds {
     pub win_probability: Vec<f64>,
+    /// Over the first contender.
     pub lift: Vec<Lift>,
-    pub call: Call,
-    pub live_test: Option<LiveTest>,
+    /// From 1. A higher rank never has lower odds.
+    pub rank: Vec<usize>,
+    posteriors: Vec<Posterior>,
+    ctr_source: CtrSource,
 }
 
 /// `clear` when one variant wins with a probability of at least 0.8.
@@ -52,6 +59,7 @@ pub enum Call {
 /// The relative difference in true CTR: 0.1 is 10% more clicks.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Lift {
+    /// At the expected gap in log odds, so it is 0 between equals.
     pub mean: f64,
     #[schema(value_type = Vec<f64>)]
     pub ci95: [f64; 2],
@@ -63,7 +71,20 @@ pub struct LiveTest {
     pub variants: Vec<usize>,
     /// Enough to find a gap of the size expected between the first two, at α 0.05 and power 0.8.
     pub impressions_per_variant: u64,
+    /// The same as clicks, which hardly depends on the CTR.
+    pub clicks_per_variant: Option<u64>,
     pub assumed_ctr: f64,
+    pub ctr_source: Option<CtrSource>,
+}
+
+/// Where a CTR comes from. `example` means that none is known: go by `clicks_per_variant`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CtrSource {
+    Counts,
+    Request,
+    Audience,
+    Example,
 }
 
 /// What is known of one text's true logit CTR.
@@ -86,106 +107,129 @@ impl Posterior {
 }
 
 impl Odds {
-    pub fn of(beliefs: &[Belief], calibration: &Calibration) -> Self {
-        let firsts: Vec<usize> = (0..beliefs.len()).filter(|&i| beliefs[i].same_as == i).collect();
-        let copies = |first: usize| beliefs.iter().filter(move |belief| belief.same_as == first);
-        let merged = |&first: &usize| {
-            let mut outcome = Counts::default();
-            copies(first).for_each(|copy| outcome += copy.outcome);
-            Belief { outcome, ..beliefs[first] }
+    /// `ctr` is a typical rate that the user gives, in place of the calibration's.
+    pub fn of(contenders: &[Contender], calibration: &Calibration, ctr: Option<f64>) -> Self {
+        let (level, mut ctr_source) = match (ctr, calibration.base_logit) {
+            (Some(ctr), _) => (logit(ctr), CtrSource::Request),
+            (None, Some(level)) => (level, CtrSource::Audience),
+            (None, None) => (logit(EXAMPLE_CTR), CtrSource::Example),
         };
-        let texts = posteriors(&firsts.iter().map(merged).collect::<Vec<_>>(), calibration);
-        let wins = win_probabilities(&texts);
-
-        let mut order: Vec<usize> = (0..texts.len()).collect();
-        order.sort_by(|&a, &b| wins[b].total_cmp(&wins[a]));
-        let clear = order.len() > 1 && wins[order[0]] >= CLEAR;
-        let live_test = (order.len() > 1 && !clear).then(|| {
-            let enough =
-                |count: &usize| order[..*count].iter().map(|&i| wins[i]).sum::<f64>() >= CONTENDERS;
-            let count = (2..order.len()).find(enough).unwrap_or(order.len());
-            LiveTest::new(
-                order[..count].iter().map(|&i| firsts[i]).collect(),
-                texts[order[0]],
-                texts[order[1]],
-            )
-        });
-        let text_of = |belief: &Belief| firsts.partition_point(|&first| first < belief.same_as);
-        let lift = |belief: &Belief| match text_of(belief) {
+        if contenders.iter().any(|contender| contender.counts.impressions > 0) {
+            ctr_source = CtrSource::Counts;
+        }
+        let posteriors = posteriors(contenders, calibration, level);
+        let win_probability = win_probabilities(&posteriors);
+        // Odds that are too small to tell apart are ordered by the expected rate.
+        let standing: Vec<_> = (win_probability.iter().zip(&posteriors))
+            .map(|(&odds, text)| (tie_rounded(odds), text.mean))
+            .collect();
+        let lift = |(index, &text): (usize, &Posterior)| match index {
             0 => Lift { mean: 0.0, ci95: [0.0; 2] },
-            text => Lift::new(texts[text], texts[0]),
+            _ => Lift::new(text, posteriors[0]),
         };
         Self {
-            win_probability: beliefs
-                .iter()
-                .map(|b| wins[text_of(b)] / copies(b.same_as).count() as f64)
-                .collect(),
-            lift: beliefs.iter().map(lift).collect(),
-            call: if clear { Call::Clear } else { Call::TooClose },
-            live_test,
+            win_probability,
+            lift: posteriors.iter().enumerate().map(lift).collect(),
+            rank: ranks(&standing),
+            posteriors,
+            ctr_source,
         }
     }
+
+    /// The contenders, best first.
+    fn order(&self) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..self.rank.len()).collect();
+        order.sort_by_key(|&contender| self.rank[contender]);
+        order
+    }
+
+    pub fn call(&self) -> Call {
+        let is_clear = self.win_probability.iter().any(|&odds| odds >= CLEAR);
+        if is_clear { Call::Clear } else { Call::TooClose }
+    }
+
+    /// The test that would settle it. Its `variants` are places among the contenders.
+    pub fn live_test(&self) -> Option<LiveTest> {
+        let mut order = self.order();
+        let [best, second] = [order.first()?, order.get(1)?].map(|&at| self.posteriors[at]);
+        let held =
+            |count: usize| order[..count].iter().map(|&at| self.win_probability[at]).sum::<f64>();
+        // Tied contenders are all in or all out.
+        let is_enough = |&count: &usize| {
+            held(count) >= CONTENDERS && self.rank[order[count]] > self.rank[order[count - 1]]
+        };
+        order.truncate((2..order.len()).find(is_enough).unwrap_or(order.len()));
+
+        let level =
+            self.posteriors.iter().map(|text| text.mean).sum::<f64>() / self.rank.len() as f64;
+        let (ctr, (gap, sd)) = (logistic(level), best.minus(second));
+        let needed = 2.0 * STANDARD_ERRORS.powi(2) / (ctr * (1.0 - ctr) * (gap * gap + sd * sd));
+        Some(LiveTest {
+            variants: order,
+            impressions_per_variant: two_digits(needed),
+            clicks_per_variant: Some(two_digits(needed * ctr)),
+            assumed_ctr: tie_rounded(ctr),
+            ctr_source: Some(self.ctr_source),
+        })
+    }
+}
+
+/// From 1 for the highest. Equal values share a rank.
+pub fn ranks<T: PartialOrd>(values: &[T]) -> Vec<usize> {
+    values.iter().map(|own| 1 + values.iter().filter(|&other| other > own).count()).collect()
 }
 
 impl Lift {
     fn new(text: Posterior, first: Posterior) -> Self {
         let (gap, sd) = text.minus(first);
         let at = |z: f64| logistic(first.mean + gap + z * sd) / logistic(first.mean) - 1.0;
-        Self {
-            mean: NODES.iter().map(|&(z, weight)| weight * at(z)).sum(),
-            ci95: [-Z_95, Z_95].map(at),
-        }
+        Self { mean: at(0.0), ci95: [-Z_95, Z_95].map(at) }
     }
 }
 
-impl LiveTest {
-    fn new(variants: Vec<usize>, best: Posterior, second: Posterior) -> Self {
-        let ((gap, sd), ctr) = (best.minus(second), logistic(best.mean));
-        let needed = 2.0 * STANDARD_ERRORS.powi(2) / (ctr * (1.0 - ctr) * (gap * gap + sd * sd));
-        // Two digits are all that such an estimate deserves.
-        let unit = 10f64.powf(needed.log10().floor() - 1.0).max(1.0);
-        Self {
-            variants,
-            impressions_per_variant: ((needed / unit).ceil() * unit) as u64,
-            assumed_ctr: ctr,
-        }
-    }
+/// Each score as far as it is trusted, less the average. An unfamiliar text is taken to be as good
+/// as the average familiar one.
+fn trusted_scores(contenders: &[Contender]) -> Vec<f64> {
+    let trust: f64 = contenders.iter().map(|contender| contender.trust).sum();
+    let centre =
+        contenders.iter().map(|c| c.trust * c.score).sum::<f64>() / trust.max(f64::MIN_POSITIVE);
+    contenders.iter().map(|c| tie_rounded(c.trust * (c.score - centre))).collect()
 }
 
 /// Laplace's approximation, which stays sound with few clicks or none.
-fn posteriors(beliefs: &[Belief], calibration: &Calibration) -> Vec<Posterior> {
-    let noise = calibration.residual_sd.powi(2);
-    // An unfamiliar text is taken to be as good as the average familiar one.
-    let trust: f64 = beliefs.iter().map(|belief| belief.trust).sum();
-    let centre =
-        beliefs.iter().map(|b| b.trust * b.score).sum::<f64>() / trust.max(f64::MIN_POSITIVE);
-    let prior = |belief: &Belief| calibration.slope * belief.trust * (belief.score - centre);
+fn posteriors(
+    contenders: &[Contender],
+    calibration: &Calibration,
+    usual_level: f64,
+) -> Vec<Posterior> {
+    let scores = trusted_scores(contenders);
+    let noise = calibration.noise_sd(&scores).powi(2);
+    let priors: Vec<f64> = scores.iter().map(|score| calibration.working_slope() * score).collect();
 
-    let start = |belief: &Belief| Posterior {
-        mean: belief.outcome.logit(),
+    let start = |contender: &Contender| Posterior {
+        mean: contender.counts.logit(),
         variance: noise,
         with_level: 0.0,
     };
-    let mut texts: Vec<Posterior> = beliefs.iter().map(start).collect();
+    let mut texts: Vec<Posterior> = contenders.iter().map(start).collect();
     for _ in 0..40 {
         // Around the current mean, the counts act as one normal reading with this precision.
-        let reading = |(belief, text): (&Belief, &Posterior)| {
-            let (shown, rate) = (belief.outcome.impressions as f64, logistic(text.mean));
+        let reading = |(contender, text): (&Contender, &Posterior)| {
+            let (shown, rate) = (contender.counts.impressions as f64, logistic(text.mean));
             let precision = shown * rate * (1.0 - rate);
             let step =
-                (belief.outcome.clicks as f64 - shown * rate) / precision.max(f64::MIN_POSITIVE);
+                (contender.counts.clicks as f64 - shown * rate) / precision.max(f64::MIN_POSITIVE);
             (text.mean + step.clamp(-50.0, 50.0), noise * precision / (1.0 + noise * precision))
         };
-        let readings: Vec<(f64, f64)> = beliefs.iter().zip(&texts).map(reading).collect();
-        let (mut level, mut precision) =
-            (calibration.base_logit / LEVEL_VARIANCE, 1.0 / LEVEL_VARIANCE);
-        for (belief, (value, share)) in beliefs.iter().zip(&readings) {
-            level += (value - prior(belief)) * share / noise;
+        let readings: Vec<(f64, f64)> = contenders.iter().zip(&texts).map(reading).collect();
+        let (mut level, mut precision) = (usual_level / LEVEL_VARIANCE, 1.0 / LEVEL_VARIANCE);
+        for (prior, (value, share)) in priors.iter().zip(&readings) {
+            level += (value - prior) * share / noise;
             precision += share / noise;
         }
         let mut moved: f64 = 0.0;
-        for ((text, belief), (value, share)) in texts.iter_mut().zip(beliefs).zip(readings) {
-            let mean = share * value + (1.0 - share) * (level / precision + prior(belief));
+        for ((text, prior), (value, share)) in texts.iter_mut().zip(&priors).zip(readings) {
+            let mean = share * value + (1.0 - share) * (level / precision + prior);
             moved = moved.max((mean - text.mean).abs());
             // Newton's method overshoots from far away.
             let mean = mean.clamp(text.mean - 2.0, text.mean + 2.0);
@@ -216,65 +260,59 @@ fn win_probabilities(texts: &[Posterior]) -> Vec<f64> {
     wins
 }
 
-/// For independent normals, each a mean and a standard deviation: the chance that each is highest.
-pub fn chance_of_highest(normals: &[(f64, f64)]) -> Vec<f64> {
-    const REACH: f64 = 6.0;
-    let mut x =
-        normals.iter().map(|(mean, sd)| mean - REACH * sd).fold(f64::NEG_INFINITY, f64::max);
-    let at = |x: f64| -> Vec<f64> {
-        normals.iter().map(|(mean, sd)| normal_cdf((x - mean) / sd)).collect()
-    };
-    let (mut below, mut chances) = (at(x), vec![0.0; normals.len()]);
-    // Each step is small for every normal that has not yet been passed, however narrow it is.
-    while let Some(sd) =
-        normals.iter().filter(|(mean, sd)| x < mean + REACH * sd).map(|n| n.1).reduce(f64::min)
-    {
-        x = (x + sd / 10.0).max(x.next_up());
-        let next = at(x);
-        let middle = || below.iter().zip(&next).map(|(a, b)| (a + b) / 2.0);
-        let all_below: f64 = middle().product();
-        for (index, middle) in middle().enumerate() {
-            chances[index] += (next[index] - below[index]) * all_below / middle;
-        }
-        below = next;
-    }
-    let total: f64 = chances.iter().sum();
-    chances.into_iter().map(|chance| chance / total).collect()
-}
-
 #[cfg(test)]
 mod tests {
+    use rand::RngExt;
+    use rand_chacha::ChaCha8Rng;
+    use rand_chacha::rand_core::SeedableRng;
+
     use super::*;
+    use crate::validity::stats::normal_cdf;
 
-    const CALIBRATION: Calibration =
-        Calibration { slope: 1.0, residual_sd: 0.25, base_logit: -4.2 };
+    const SHARP: Calibration =
+        Calibration { slope: 1.0, slope_sd: 0.0, residual_sd: 0.25, base_logit: Some(-4.2) };
 
-    fn odds(variants: &[(f64, u64, u64)]) -> Odds {
-        let belief = |(same_as, &(score, impressions, clicks)): (usize, &(f64, u64, u64))| Belief {
-            same_as,
+    fn odds(calibration: Calibration, variants: &[(f64, u64, u64)]) -> Odds {
+        let contender = |&(score, impressions, clicks): &(f64, u64, u64)| Contender {
             score,
             trust: 1.0,
-            outcome: Counts { impressions, clicks },
+            counts: Counts { impressions, clicks },
         };
-        Odds::of(&variants.iter().enumerate().map(belief).collect::<Vec<_>>(), &CALIBRATION)
+        Odds::of(&variants.iter().map(contender).collect::<Vec<_>>(), &calibration, None)
     }
 
     #[test]
-    fn two_normals_match_the_closed_form() {
-        for (gap, a, b) in [(0.3, 0.25, 0.25), (0.1, 0.001, 0.4), (-1.0, 0.5, 0.01)] {
-            let exact = normal_cdf(gap / f64::hypot(a, b));
-            assert!((chance_of_highest(&[(gap, a), (0.0, b)])[0] - exact).abs() < 5e-4);
+    fn an_unsure_slope_gives_a_pair_its_exact_odds() {
+        let unsure = Calibration { slope: 0.2, slope_sd: 0.25, ..SHARP };
+        for gap in [0.1, 1.0, 50.0] {
+            let exact = normal_cdf(0.2 * gap / (0.25 * (2.0f64 + gap * gap).sqrt()));
+            let found = odds(unsure, &[(gap, 0, 0), (0.0, 0, 0)]).win_probability[0];
+            assert!((found - exact).abs() < 5e-4, "{gap}");
+        }
+    }
+
+    #[test]
+    fn rank_odds_and_lift_follow_the_scores_however_unsure_the_slope() {
+        let mut rng = ChaCha8Rng::seed_from_u64(1);
+        for _ in 0..300 {
+            let slope = rng.random_range(-0.3..1.0);
+            let variants: Vec<_> =
+                (0..rng.random_range(2..9)).map(|_| (rng.random_range(-2.0..2.0), 0, 0)).collect();
+            let odds = odds(Calibration { slope, slope_sd: 0.25, ..SHARP }, &variants);
+            assert_eq!(odds.rank, ranks(&variants));
+            assert!(odds.order().is_sorted_by_key(|&at| -tie_rounded(odds.win_probability[at])));
+            assert!(odds.order().is_sorted_by_key(|&at| -odds.lift[at].mean));
         }
     }
 
     #[test]
     fn counts_take_over_from_the_score_as_they_grow() {
         let favourite = |shown: u64| {
-            odds(&[(0.4, shown, shown / 100), (0.0, shown, shown / 50)]).win_probability[0]
+            odds(SHARP, &[(0.4, shown, shown / 100), (0.0, shown, shown / 50)]).win_probability[0]
         };
         assert!(favourite(0) > 0.85 && favourite(100) > 0.7, "{}", favourite(100));
         assert!(favourite(100) > favourite(1_000) && favourite(20_000) < 0.001);
-        let lift = odds(&[(0.4, 1_000_000, 300_000), (0.0, 1_000_000, 360_000)]).lift[1];
+        let lift = odds(SHARP, &[(0.4, 1_000_000, 300_000), (0.0, 1_000_000, 360_000)]).lift[1];
         assert!(
             (lift.mean - 0.2).abs() < 0.002 && lift.ci95[0] < 0.2 && lift.ci95[1] > 0.2,
             "{lift:?}"
@@ -286,7 +324,7 @@ mod tests {
         const MOST: u64 = crate::limits::COUNT;
         for a in [(0, 0), (1, 0), (1, 1), (MOST, 0), (MOST, MOST), (MOST, MOST / 2)] {
             for b in [(0, 0), (10, 0), (MOST, 1), (MOST, MOST), (MOST, MOST / 2)] {
-                let odds = odds(&[(0.0, a.0, a.1), (0.1, b.0, b.1), (0.2, 0, 0)]);
+                let odds = odds(SHARP, &[(0.0, a.0, a.1), (0.1, b.0, b.1), (0.2, 0, 0)]);
                 assert!(
                     (odds.win_probability.iter().sum::<f64>() - 1.0).abs() < 1e-9,
                     "{a:?} {b:?}"

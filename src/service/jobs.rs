@@ -148,6 +148,13 @@ pub(super) fn warnings(
     let today = finished_at.unwrap_or_else(Utc::now).date_naive();
     let mut warnings = Vec::new();
     for (index, predictor) in spec.predictors.iter().enumerate() {
+        if predictor.ranker().is_some_and(|ranker| ranker.misses_near_copies) {
+            warnings.push(format!(
+                "{}: this ranker was trained by copycast 0.1 and cannot recognise near-copies of its \
+                 training texts, so reworded tests would flatter it. Retrain it.",
+                predictor.name
+            ));
+        }
         let Some(asking) = predictor.asking() else { continue };
         let mut warn = |what: String| {
             warnings.push(format!("{}: {} {what}", predictor.name, asking.model.id()))
@@ -198,6 +205,7 @@ impl Service {
                     request.resamples.unwrap_or(DEFAULT_RULES.resamples),
                     100..=limits::RESAMPLES,
                 )?,
+                ..DEFAULT_RULES
             },
             seed: request.seed.map_or(plan::DEFAULT_SEED, u64::from),
             sample: request.sample,

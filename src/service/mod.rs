@@ -34,6 +34,7 @@ use crate::jobs::Resources;
 use crate::providers::{Model, Nanos};
 use crate::store::idempotency::Idempotency;
 use crate::store::{Store, StoreError};
+use crate::validity::calibration::Calibration;
 
 pub struct Service {
     pub resources: Arc<Resources>,
@@ -45,6 +46,8 @@ pub struct Service {
     scratch_dir: PathBuf,
     changes: watch::Receiver<()>,
     keys: tokio::sync::Mutex<keys::Known>,
+    /// What a finished job says of each of its predictors, with the stories behind that.
+    calibrations: quick_cache::sync::Cache<(Uuid, usize), (Calibration, usize)>,
     /// For requests that hold a dataset or a study in memory.
     heavy: Limiter,
     /// For requests that run the encoder.
@@ -97,6 +100,7 @@ impl Service {
             store,
             config,
             scratch_dir,
+            calibrations: quick_cache::sync::Cache::new(1_000),
             heavy: Limiter::new(2, 64),
             encoding: Limiter::new(4, 64),
             uploading: Limiter::new(8, 32),

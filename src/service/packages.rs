@@ -187,7 +187,7 @@ impl From<PackageRow> for Package {
             outcome: outcome.into(),
             columns,
         };
-        let corpus::Package { key, variants, faulty_window } = body.0;
+        let corpus::Package { key, variants, faulty_window, .. } = body.0;
         let variants = variants.into_iter().map(variant).collect();
         Self { id, dataset_id, test_id: key, variants, evidence, faulty_window }
     }
@@ -227,7 +227,7 @@ impl Service {
             }
         };
         let variants = variants.into_iter().map(Variant::from).collect();
-        let package = corpus::Package { key, variants, faulty_window: false };
+        let package = corpus::Package { key, variants, ..Default::default() };
         let create = async {
             let stored = self.store.insert_package(id, &destination, package, idempotency).await?;
             Ok(stored.then_some(id).ok_or_else(no_such_dataset)?)

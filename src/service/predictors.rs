@@ -4,7 +4,7 @@ use super::{Error, Result, Service};
 use crate::invalid::{self, Invalid};
 use crate::jobs::plan::Chosen;
 use crate::limits;
-use crate::predict::{Method, ModelSetup, Predictor, PredictorSpec, panel};
+use crate::predict::{FrozenRanker, Method, ModelSetup, Predictor, PredictorSpec, panel};
 
 impl Service {
     pub(super) async fn resolve(&self, spec: &PredictorSpec) -> Result<Chosen> {
@@ -13,7 +13,12 @@ impl Service {
         let method = match spec {
             PredictorSpec::Ranker(spec) => {
                 let ranker = ranker.insert(self.resources.ranker(spec.ranker_id).await?);
-                Method::Ranker { ranker_id: spec.ranker_id, ranker_hash: ranker.hash().to_owned() }
+                Method::Ranker(match spec.ranker_id {
+                    Some(id) => {
+                        FrozenRanker::own(ranker, Some(id), self.store.ranker_name(id).await?)
+                    }
+                    None => FrozenRanker::built_in(ranker),
+                })
             }
             PredictorSpec::Panel(spec) => {
                 let panel = match self.panel(spec.panel.as_deref().unwrap_or(panel::BUILT_IN)).await

@@ -205,7 +205,7 @@ impl Service {
                     kind: subject.profile.kind.clone(),
                     model: subject.profile.model.clone(),
                     prompt: subject.profile.prompt.clone(),
-                    random_top1: metrics.random_top1,
+                    random_top1: valid.random_top1,
                     top1: valid.metrics.top1,
                     kendall_tau_b: valid.metrics.kendall_tau_b,
                     gamma: valid.metrics.gamma,

@@ -38,6 +38,7 @@ impl StudyBuilder {
                 personas: predictor.persona_ids(),
                 rotates: asking.is_some_and(|asking| asking.listwise),
                 answers: packages.iter().take(finished).map(planned).collect(),
+                odds: predictor.ranker().and_then(|ranker| ranker.odds),
                 profile: Profile {
                     kind: predictor.method.kind().to_owned(),
                     model: asking.map(|asking| asking.model.id()),

@@ -83,6 +83,11 @@ impl Store {
         Ok(sql.fetch_optional(&self.pool).await?.flatten())
     }
 
+    pub async fn ranker_name(&self, id: Uuid) -> Result<Option<String>> {
+        let sql = sqlx::query_scalar!("select name from rankers where id = $1", id);
+        Ok(sql.fetch_optional(&self.pool).await?)
+    }
+
     pub async fn ranker_file(&self, id: Uuid) -> Result<Option<Vec<u8>>> {
         let sql = sqlx::query_scalar!("select file from rankers where id = $1", id);
         Ok(sql.fetch_optional(&self.pool).await?.flatten())

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use super::ceiling::NoiseCeiling;
 use super::power::Power;
 use super::screen::{Evidence, Screen};
-use super::summary::{DEFAULT_THRESHOLD, FEWEST_PACKAGES};
+use super::summary::{DEFAULT_THRESHOLD, FEWEST_STORIES};
 use crate::corpus::{Counts, DEFAULT_MIN_IMPRESSIONS, Outcome, Package, PastSend};
 
 /// How many packages are left after each step of screening.
@@ -99,7 +99,7 @@ impl Screening {
             }
         }
         let funnel = Funnel::of(&eligible, min_impressions);
-        let few = funnel.reliable < FEWEST_PACKAGES || dropped.packages_too_small > eligible.len();
+        let few = funnel.reliable < FEWEST_STORIES || dropped.packages_too_small > eligible.len();
         Self {
             packages: packages.len(),
             variants: packages.iter().map(|package| package.variants.len()).sum(),
@@ -148,7 +148,7 @@ fn lower_thresholds(packages: &[Package], mut best: Funnel) -> Vec<LowerThreshol
 pub fn default_min_impressions(packages: &[Package], sends: &[PastSend]) -> u64 {
     const LOWEST: u64 = 100;
     /// Sends teach about a third as much as tests do, and are compared several at a time.
-    const FEWEST_SENDS: usize = 10 * FEWEST_PACKAGES;
+    const FEWEST_SENDS: usize = 10 * FEWEST_STORIES;
     let for_one_kind = |kept: &dyn Fn(u64) -> usize, enough: usize| {
         let (now, most) = (kept(DEFAULT_MIN_IMPRESSIONS), kept(LOWEST));
         let too_few = now < enough && (most > 2 * now || most >= enough);
@@ -164,9 +164,9 @@ pub fn default_min_impressions(packages: &[Package], sends: &[PastSend]) -> u64 
         packages.iter().filter(|package| large(package) >= 2).count()
     };
     let sent = |least| sends.iter().filter(|send| send.outcome.reaches(least)).count();
-    let for_tests = for_one_kind(&tests, FEWEST_PACKAGES);
+    let for_tests = for_one_kind(&tests, FEWEST_STORIES);
     // A few small sends beside enough tests are no reason to let small variants in.
-    if tests(for_tests) >= FEWEST_PACKAGES {
+    if tests(for_tests) >= FEWEST_STORIES {
         for_tests
     } else {
         for_tests.min(for_one_kind(&sent, FEWEST_SENDS))

@@ -3,7 +3,9 @@
 pub mod analysis;
 pub mod audit;
 pub mod bootstrap;
+pub mod calibration;
 pub mod ceiling;
+pub mod forecast;
 pub mod metrics;
 pub mod pooling;
 pub mod power;

@@ -11,6 +11,7 @@ pub const STANDARD_ERRORS: f64 = Z_95 + Z_POWER;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Power {
+    /// Once packages are scored, this and `packages_needed` count a story as one package.
     pub n: usize,
     /// The standard deviation of the per-package values.
     pub sd: f64,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::stats::normal_cdf;
+use super::stats::{normal_cdf, upper_quantile};
 use crate::corpus::{Counts, Outcome};
 
 const ALPHA: f64 = 0.05;
@@ -26,6 +26,19 @@ pub enum Screen {
 
 impl Screen {
     pub const EVERY: [Self; 3] = [Self::All, Self::Reliable, Self::Strict];
+
+    /// About how far a winner must lead in log odds to pass. `gap_sd` is the sampling error of a
+    /// gap, where there are impressions.
+    pub fn least_lead(self, variants: usize, gap_sd: Option<f64>) -> f64 {
+        match (self, gap_sd) {
+            (Self::All, _) => 0.0,
+            (_, None) => CLEAR_RATIO.ln(),
+            (Self::Reliable, Some(sd)) => sd * upper_quantile(ALPHA),
+            (Self::Strict, Some(sd)) => {
+                sd * upper_quantile(ALPHA / (variants * (variants - 1)) as f64)
+            }
+        }
+    }
 }
 
 impl std::fmt::Display for Screen {

@@ -1,6 +1,6 @@
 //! Small pieces of statistics that several analyses share.
 
-use statrs::function::erf::erfc;
+use statrs::function::erf::{erfc, erfc_inv};
 
 use crate::corpus::Outcome;
 
@@ -9,6 +9,21 @@ pub const Z_95: f64 = 1.959_963_984_540_054;
 
 pub fn normal_cdf(z: f64) -> f64 {
     0.5 * erfc(-z / std::f64::consts::SQRT_2)
+}
+
+/// The z that a standard normal exceeds with this probability.
+pub fn upper_quantile(probability: f64) -> f64 {
+    std::f64::consts::SQRT_2 * erfc_inv(2.0 * probability)
+}
+
+pub fn logit(rate: f64) -> f64 {
+    (rate / (1.0 - rate)).ln()
+}
+
+/// Rounds a rough count up to two significant digits.
+pub fn two_digits(count: f64) -> u64 {
+    let unit = 10f64.powf(count.log10().floor() - 1.0).max(1.0);
+    ((count / unit).ceil() * unit) as u64
 }
 
 pub fn logistic(logit: f64) -> f64 {

@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::bootstrap::Bootstrap;
+use super::calibration::{Calibration, HeldOutTest};
 use super::metrics::Agreement;
 use super::pooling::{Aggregation, Answers};
 use super::screen::{Evidence, Screen};
-use crate::corpus::Package;
+use crate::corpus::{Package, story};
 
 /// The rules that a job freezes before it sees any score.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
@@ -18,6 +20,17 @@ pub struct Rules {
     /// The τ-b from which an effect is meaningful.
     pub threshold: f64,
     pub resamples: usize,
+    #[serde(default)]
+    pub resampling: Resampling,
+}
+
+/// What intervals resample, and verdicts count. Jobs of release 0.1 keep `packages`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Resampling {
+    #[default]
+    Packages,
+    Stories,
 }
 
 pub struct Study {
@@ -41,6 +54,8 @@ pub struct Subject {
     pub rotates: bool,
     /// One for each finished package.
     pub answers: Vec<Answers>,
+    /// The odds that it gives with no further validation, if it gives any.
+    pub odds: Option<Calibration>,
     pub profile: Profile,
 }
 
@@ -80,6 +95,25 @@ impl Case<'_> {
 }
 
 impl Study {
+    pub fn bootstrap<'a>(&self, cases: impl IntoIterator<Item = &'a Case<'a>>) -> Bootstrap {
+        Bootstrap::new(cases.into_iter().map(|case| case.package.story), self.rules.resamples)
+    }
+
+    /// Every package, with one predictor's scores where it has them.
+    pub fn held_out_tests(&self, subject: &Subject) -> Vec<HeldOutTest> {
+        let stories: Option<Vec<u64>> = self.packages.iter().map(|package| package.story).collect();
+        let stories = stories.unwrap_or_else(|| story::of_packages(&self.packages));
+        let test = |(place, (package, story)): (usize, (&Package, u64))| HeldOutTest {
+            story,
+            outcomes: package.outcomes(),
+            scores: subject
+                .answers
+                .get(place)
+                .and_then(|answers| answers.scores(Aggregation::Mean)),
+        };
+        self.packages.iter().zip(stories).enumerate().map(test).collect()
+    }
+
     pub fn cases(&self, screen: Screen) -> Vec<Case<'_>> {
         let finished = self.packages[..self.finished].iter().enumerate();
         let mut cases: Vec<_> = finished

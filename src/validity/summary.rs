@@ -1,18 +1,20 @@
 //! The metrics of a study: each predictor, the gaps between them, and the verdicts.
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::bootstrap::{self, Estimate};
+use super::bootstrap::Estimate;
+use super::forecast::{Forecast, OddsCheck};
 use super::metrics::{Agreement, PerMetric, random_top1};
 use super::pooling::Aggregation;
 use super::screen::Screen;
 use super::stats::mean;
-use super::study::{Case, Study, pairs};
+use super::study::{Case, Study, Subject, pairs};
 
 pub const DEFAULT_THRESHOLD: f64 = 0.10;
 /// Below this the bootstrap is not to be trusted.
-pub const FEWEST_PACKAGES: usize = 30;
+pub const FEWEST_STORIES: usize = 30;
 
 /// An effect is meaningful if τ-b reaches the threshold and its interval excludes 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -35,7 +37,7 @@ impl Verdict {
     }
 
     fn judge(tau: &Estimate, holds: bool) -> Self {
-        match (tau.n >= FEWEST_PACKAGES, holds) {
+        match (tau.independent() >= FEWEST_STORIES, holds) {
             (false, _) => Self::TooFewPackages,
             (true, true) => Self::Meaningful,
             (true, false) => Self::NotMeaningful,
@@ -52,7 +54,7 @@ pub struct Metrics {
     pub partial: bool,
     /// Finished packages that pass the screen.
     pub packages: usize,
-    /// The expected `top1` of a random pick.
+    /// The expected `top1` of a random pick, on all of them. Each predictor has its own too.
     pub random_top1: Option<f64>,
     pub predictors: Vec<Validity>,
     pub gaps: Vec<Gap>,
@@ -68,6 +70,10 @@ pub struct Validity {
     /// Packages without a score: too many unusable replies, a missing column value, or a story
     /// that every head of the ranker was trained on.
     pub left_out: usize,
+    /// The expected `top1` of a random pick, on the packages that this predictor scored.
+    pub random_top1: Option<f64>,
+    /// How well the odds held that it gives without `validated_by`. Null if it gives none.
+    pub calibration: Option<OddsCheck>,
 }
 
 /// `a` minus `b`, paired on the packages that both scored.
@@ -93,13 +99,15 @@ impl Metrics {
         let threshold = study.rules.threshold;
         let series: Vec<_> = subjects.iter().map(|s| s.agreements(cases, rule)).collect();
         let paired = pairs(subjects.len()).map(|(a, b)| differences(&series[a], &series[b]));
-        let estimates =
-            bootstrap::agreements(series.iter().cloned().chain(paired), study.rules.resamples);
-        let predictors = subjects.iter().zip(&estimates).map(|(subject, &metrics)| Validity {
+        let estimates = study.bootstrap(cases).agreements(series.iter().cloned().chain(paired));
+        let predictors = subjects.iter().zip(&series).zip(&estimates);
+        let predictors = predictors.map(|((subject, agreements), &metrics)| Validity {
             name: subject.name.clone(),
             metrics,
             verdict: Verdict::of(&metrics.kendall_tau_b, threshold),
             left_out: cases.len() - metrics.top1.n,
+            random_top1: chance_where_scored(cases.iter().map(|case| &case.ctrs[..]), agreements),
+            calibration: check_odds(subject, cases, screen),
         });
         let gaps = pairs(subjects.len()).zip(&estimates[subjects.len()..]);
         let gaps = gaps.map(|((a, b), &metrics)| Gap {
@@ -119,6 +127,24 @@ impl Metrics {
             gaps: gaps.collect(),
         }
     }
+}
+
+/// The expected `top1` of a random pick, on the packages that have an agreement.
+pub fn chance_where_scored<'a>(
+    ctrs: impl Iterator<Item = &'a [f64]>,
+    agreements: &[Agreement],
+) -> Option<f64> {
+    let scored = ctrs.zip(agreements).filter(|(_, agreement)| agreement.top1.is_some());
+    mean(scored.map(|(ctrs, _)| random_top1(ctrs)))
+}
+
+fn check_odds(subject: &Subject, cases: &[Case], screen: Screen) -> Option<OddsCheck> {
+    let odds = subject.odds?;
+    let forecast = |case: &Case| {
+        let scores = subject.scores(case, Aggregation::Mean)?;
+        Some(Forecast::of_test(&odds, &scores, &case.package.outcomes(), screen))
+    };
+    OddsCheck::of(&cases.par_iter().filter_map(forecast).collect::<Vec<_>>())
 }
 
 pub fn differences(a: &[Agreement], b: &[Agreement]) -> Vec<Agreement> {

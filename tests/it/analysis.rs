@@ -142,6 +142,10 @@ async fn a_bundle_verifies_without_a_database_and_any_change_fails() {
     for (name, from, to, rehash, cause) in [
         ("metrics.json", "\"n\": 40", "\"n\": 41", false, "does not match its hash"),
         ("metrics.json", "\"n\": 40", "\"n\": 41", true, "recomputes as 40"),
+        ("metrics.json", "\"partial\": false,", "", true, "partial is missing"),
+        ("metrics.json", "\"left_out\": 0,", "", true, "left_out is missing"),
+        ("metrics.json", "{", "{\"best\": 1,", true, "best is no result"),
+        ("packages.jsonl", "\"story\":", "\"tale\":", true, "stories do not follow"),
         ("analysis.json", "\"true_logit_sd\": 0.", "\"true_logit_sd\": 1.", true, "true_logit_sd"),
         (
             "observations.jsonl",

@@ -6,22 +6,26 @@ use serde_json::{Value, json};
 use crate::support::app::send;
 use crate::support::{Act, App, Fake, assert_near, items, made_up, number, text, until};
 
-const CURIOUS: &str = "She Asked Her Doctor One Question. The Answer Left Her Speechless.";
-const DULL: &str = "Committee Publishes Annual Report On Regional Water Policy";
-const PLAIN: &str = "Five Small Habits That Make Mornings Easier";
+pub const CURIOUS: &str = "She Asked Her Doctor One Question. The Answer Left Her Speechless.";
+pub const DULL: &str = "Committee Publishes Annual Report On Regional Water Policy";
+pub const PLAIN: &str = "Five Small Habits That Make Mornings Easier";
 
-fn at(ranking: &Value, index: usize) -> &Value {
+pub fn at(ranking: &Value, index: usize) -> &Value {
     items(&ranking["variants"]).iter().find(|variant| variant["index"] == index).unwrap()
 }
 
 #[tokio::test]
 async fn the_built_in_ranker_orders_variants_with_odds_and_stores_the_result() {
     let app = App::start().await;
-    let ranking = app.rank(json!({"variants": [DULL, CURIOUS, format!(" {CURIOUS}")]})).await;
+    let ranking = app
+        .rank(
+            json!({"variants": [DULL, CURIOUS, format!(" {CURIOUS}")], "validated_by": "upworthy"}),
+        )
+        .await;
     let variants = items(&ranking["variants"]);
     let places: Vec<_> =
         variants.iter().map(|v| (number(&v["index"]), number(&v["rank"]))).collect();
-    assert_eq!(places, [(1.0, 1.0), (2.0, 1.0), (0.0, 3.0)]);
+    assert_eq!(places, [(1.0, 1.0), (2.0, 1.0), (0.0, 2.0)]);
     assert_near(
         &json!(variants.iter().map(|v| number(&v["win_probability"])).sum::<f64>()),
         1.0,
@@ -93,7 +97,7 @@ async fn live_counts_move_the_odds_by_their_weight() {
     let app = App::start().await;
     let after = async |impressions: u64| {
         let variant = |text: &str, rate: u64| json!({"text": text, "impressions": impressions, "clicks": impressions * rate / 100});
-        app.rank(json!({"variants": [variant(CURIOUS, 1), variant(DULL, 2)]})).await
+        app.rank(json!({"variants": [variant(CURIOUS, 1), variant(DULL, 2)], "validated_by": "upworthy"})).await
     };
     assert_eq!(after(100).await["variants"][0]["index"], 0);
     let settled = after(50_000).await;

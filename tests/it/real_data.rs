@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use copycast::corpus::{Counts, Outcome};
-use copycast::ranker::Calibration;
-use copycast::ranker::odds::{Belief, Odds, chance_of_highest};
-use copycast::validity::stats::max;
+use copycast::ranker::odds::{Contender, Odds};
+use copycast::validity::calibration::{Calibration, HeldOutTest};
+use copycast::validity::forecast::{Forecast, OddsCheck};
+use copycast::validity::screen::Screen;
 use rand_distr::{Binomial, Distribution};
 use rayon::prelude::*;
 use serde_json::{Value, json};
@@ -13,7 +14,7 @@ use serde_json::{Value, json};
 use crate::statistics::assert_matches;
 use crate::support::{App, Fake, assert_near, items, made_up, number, text};
 
-fn file(name: &str) -> Vec<u8> {
+pub fn file(name: &str) -> Vec<u8> {
     let folder =
         std::env::var("COPYCAST_REAL_DATA").expect("COPYCAST_REAL_DATA names the data's folder");
     std::fs::read(format!("{folder}/{name}")).unwrap()
@@ -135,32 +136,26 @@ async fn the_built_in_ranker_beats_the_paper_and_its_odds_are_honest() {
     let scores = app.get(&format!("{job}/scores")).await.bytes;
     let rows: Vec<(String, String, u64, u64, f64)> =
         csv::Reader::from_reader(&scores[..]).deserialize().map(Result::unwrap).collect();
-    let tests: Vec<(Vec<Counts>, Option<Vec<f64>>)> = rows
+    let tests: Vec<(Vec<Counts>, Vec<f64>)> = rows
         .chunk_by(|a, b| a.0 == b.0)
         .map(|test| {
-            (
-                test.iter().map(|row| Counts { impressions: row.2, clicks: row.3 }).collect(),
-                Some(test.iter().map(|row| row.4).collect()),
-            )
+            test.iter().map(|row| (Counts { impressions: row.2, clicks: row.3 }, row.4)).unzip()
         })
         .collect();
     let shipped = *copycast::ranker::Ranker::built_in().unwrap().calibration();
     let without = [0, 1, 2, 3, 4].map(|fifth| {
-        Calibration::fit(
-            &tests
-                .iter()
-                .enumerate()
-                .filter(|(at, _)| at % 5 != fifth)
-                .map(|(_, (counts, scores))| {
-                    (counts.iter().copied().map(Outcome::from).collect(), scores.clone())
-                })
-                .collect::<Vec<_>>(),
-        )
+        let others = (0..).zip(&tests).filter(|(at, _)| at % 5 != fifth);
+        let others = others.map(|(story, (counts, scores))| HeldOutTest {
+            story,
+            outcomes: outcomes(counts),
+            scores: Some(scores.clone()),
+        });
+        Calibration::fit(&others.collect::<Vec<_>>()).0
     });
     let with = |calibration: &dyn Fn(usize) -> Calibration| -> Vec<HeldOut> {
-        let held_out = |(at, (outcomes, scores)): (usize, (_, Option<_>))| HeldOut {
+        let held_out = |(at, (outcomes, scores)): (usize, (_, _))| HeldOut {
             outcomes,
-            scores: scores.unwrap(),
+            scores,
             calibration: calibration(at),
         };
         tests.iter().cloned().enumerate().map(held_out).collect()
@@ -173,40 +168,22 @@ async fn the_built_in_ranker_beats_the_paper_and_its_odds_are_honest() {
     replay(&held_out);
 }
 
+fn outcomes(counts: &[Counts]) -> Vec<Outcome> {
+    counts.iter().copied().map(Outcome::from).collect()
+}
+
 fn check_odds(tests: &[HeldOut]) {
-    let (mut forecasts, mut loss, mut even_loss) = (Vec::new(), 0.0, 0.0);
-    for HeldOut { outcomes, scores, calibration } in tests {
-        // Binomial noise at the test's overall rate, which does not say who won.
-        let rate = outcomes.iter().map(|o| o.clicks).sum::<u64>() as f64
-            / outcomes.iter().map(|o| o.impressions).sum::<u64>() as f64;
-        let noisy = |(outcome, score): (&Counts, &f64)| {
-            let binomial = 1.0 / (outcome.impressions as f64 * rate * (1.0 - rate));
-            (calibration.slope * score, (calibration.residual_sd.powi(2) + binomial).sqrt())
-        };
-        let chances =
-            chance_of_highest(&outcomes.iter().zip(scores).map(noisy).collect::<Vec<_>>());
-        let ctrs: Vec<f64> = outcomes.iter().map(|outcome| outcome.ctr()).collect();
-        let winners = ctrs.iter().filter(|&&ctr| ctr == max(&ctrs)).count() as f64;
-        for (chance, &ctr) in chances.into_iter().zip(&ctrs) {
-            let won = f64::from(ctr == max(&ctrs)) / winners;
-            forecasts.push((chance, won));
-            loss -= won * chance.ln();
-        }
-        even_loss += (ctrs.len() as f64).ln();
-    }
-    forecasts.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let bins = forecasts.chunks(forecasts.len().div_ceil(10)).map(|bin| {
-        let mean = |of: fn(&(f64, f64)) -> f64| bin.iter().map(of).sum::<f64>() / bin.len() as f64;
-        (mean(|forecast| forecast.0), mean(|forecast| forecast.1))
-    });
-    let bins: Vec<_> = bins.collect();
-    let (error, gain) =
-        (bins.iter().map(|bin| (bin.0 - bin.1).abs()).sum::<f64>() / 10.0, 1.0 - loss / even_loss);
+    let forecast = |test: &HeldOut| {
+        Forecast::of_test(&test.calibration, &test.scores, &outcomes(&test.outcomes), Screen::All)
+    };
+    let OddsCheck { error, log_loss, even_log_loss, bins, .. } =
+        OddsCheck::of(&tests.iter().map(forecast).collect::<Vec<_>>()).unwrap();
+    let gain = 1.0 - log_loss / even_log_loss;
     println!(
-        "  calibration error {error:.4}; log loss {:.1}% below even odds; bins {bins:.3?}",
+        "  calibration error {error:.4}; log loss {:.1}% below even odds; {bins:.3?}",
         100.0 * gain
     );
-    assert!(error <= 0.04 && gain >= 0.08);
+    assert!(error <= 0.012 && gain >= 0.115);
 }
 
 /// Serves each test again in twenty rounds, with its observed CTRs as the truth.
@@ -215,15 +192,14 @@ fn replay(tests: &[HeldOut]) {
     const REPEATS: u64 = 5;
     let clicks = |seed: u64, test: &HeldOut, per_variant: u64, calibration: Calibration| {
         let (mut rng, mut expected) = (made_up::rng(seed), 0.0);
-        let belief =
-            |(same_as, &score)| Belief { same_as, score, trust: 1.0, outcome: Counts::default() };
-        let mut beliefs: Vec<_> = test.scores.iter().enumerate().map(belief).collect();
+        let belief = |&score| Contender { score, trust: 1.0, counts: Counts::default() };
+        let mut beliefs: Vec<_> = test.scores.iter().map(belief).collect();
         let batch = (per_variant * beliefs.len() as u64 / ROUNDS) as f64;
         for _ in 0..ROUNDS {
-            let shares = Odds::of(&beliefs, &calibration).win_probability;
+            let shares = Odds::of(&beliefs, &calibration, None).win_probability;
             for ((belief, share), truth) in beliefs.iter_mut().zip(shares).zip(&test.outcomes) {
                 let impressions = (share * batch).round() as u64;
-                belief.outcome += Counts {
+                belief.counts += Counts {
                     impressions,
                     clicks: Binomial::new(impressions, truth.ctr()).unwrap().sample(&mut rng),
                 };
@@ -248,7 +224,7 @@ fn replay(tests: &[HeldOut]) {
         // Without the scores, all of a test's true spread is unexplained.
         let (ours, blind) = (
             total(|ours| ours),
-            total(|ours| Calibration { slope: 0.0, residual_sd: 0.29, ..ours }),
+            total(|ours| Calibration { slope: 0.0, slope_sd: 0.0, residual_sd: 0.29, ..ours }),
         );
         let over = |other: f64| 100.0 * (ours / other - 1.0);
         println!(

@@ -108,6 +108,9 @@ async fn assert_answers_as_it_did(app: &App) {
         // 0.1 encoded in floats. Scores spread by about 0.3.
         assert_near(&now["score"], number(&then["score"]), 0.04);
     }
+    let own = json!([{"kind": "ranker", "ranker_id": stored["predictor"]["ranker_id"]}]);
+    let job = app.evaluate(&answers["/v1/rankers"]["data"][0]["dataset_id"], own).await;
+    assert!(app.read(&job).await["warnings"][0].to_string().contains("near-copies"));
 }
 
 #[tokio::test]

@@ -2,11 +2,11 @@
 
 use copycast::corpus::{Counts, Package, Variant};
 use copycast::validity::analysis::{Analysis, Options};
-use copycast::validity::bootstrap;
+use copycast::validity::bootstrap::Bootstrap;
 use copycast::validity::metrics::{Agreement, random_top1};
 use copycast::validity::pooling::{Aggregation, Answers};
 use copycast::validity::screen::Screen;
-use copycast::validity::study::{Profile, Rules, Study, Subject};
+use copycast::validity::study::{Profile, Resampling, Rules, Study, Subject};
 use copycast::validity::summary::Verdict;
 use rand::RngExt;
 use rand::seq::SliceRandom;
@@ -49,7 +49,7 @@ fn every_analysis_agrees_with_scipy() {
         let variants = outcomes
             .map(|outcome| Variant { outcome: outcome.into(), ..Variant::default() })
             .collect();
-        Package { key: format!("{index:03}"), variants, faulty_window: false }
+        Package { key: format!("{index:03}"), variants, ..Default::default() }
     };
     let subject = |(name, personas, draws): (&str, usize, usize)| {
         let answers = |package: &Value| {
@@ -69,12 +69,18 @@ fn every_analysis_agrees_with_scipy() {
             name: name.to_owned(),
             personas: (0..personas).filter(|_| personas > 1).map(|id| id.to_string()).collect(),
             rotates: false,
+            odds: None,
             answers: made_up.iter().map(answers).collect(),
             profile: Profile::default(),
         }
     };
     let study = Study {
-        rules: Rules { screen: Screen::All, threshold: 0.1, resamples: 10_000 },
+        rules: Rules {
+            screen: Screen::All,
+            threshold: 0.1,
+            resamples: 10_000,
+            resampling: Resampling::Packages,
+        },
         packages: made_up.iter().enumerate().map(package).collect(),
         planned: made_up.len(),
         finished: made_up.len(),
@@ -160,7 +166,7 @@ fn intervals_cover_the_truth_and_noise_is_rarely_called_meaningful() {
                 (0..STUDIES).map(|_| (0..packages).map(|_| tau(signal)).collect()).collect();
             columns
                 .chunks(50)
-                .flat_map(|columns| bootstrap::means(columns, 2_000))
+                .flat_map(|columns| Bootstrap::new(vec![None; packages], 2_000).means(columns))
                 .collect::<Vec<_>>()
         };
         let covered = studies(0.5)
@@ -181,5 +187,5 @@ fn intervals_cover_the_truth_and_noise_is_rarely_called_meaningful() {
 #[test]
 fn the_bootstraps_random_stream_is_pinned() {
     let values: Vec<_> = (0..50).map(|n| Some(f64::from(n * n))).collect();
-    assert_eq!(bootstrap::means(&[values], 1_001)[0].ci95, Some([620.54, 1015.24]));
+    assert_eq!(Bootstrap::new([None; 50], 1_001).means(&[values])[0].ci95, Some([620.54, 1015.24]));
 }

@@ -1,14 +1,17 @@
 //! What a new ranker is worth, on tests that it never saw.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::design::Design;
 use crate::corpus::Package;
-use crate::validity::bootstrap::{self, DEFAULT_RESAMPLES, Estimate};
-use crate::validity::metrics::{Agreement, PerMetric, random_top1};
-use crate::validity::stats::mean;
-use crate::validity::summary::{DEFAULT_THRESHOLD, FEWEST_PACKAGES, Verdict, differences};
+use crate::validity::bootstrap::{Bootstrap, DEFAULT_RESAMPLES, Estimate};
+use crate::validity::metrics::{Agreement, PerMetric};
+use crate::validity::summary::{
+    DEFAULT_THRESHOLD, FEWEST_STORIES, Verdict, chance_where_scored, differences,
+};
 
 /// Out of fold, on all eligible packages.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -38,11 +41,21 @@ pub struct HeldOut {
     pub top1: Estimate,
     pub kendall_tau_b: Estimate,
     pub verdict: Verdict,
+    /// The expected `top1` of a random pick, on the packages that it scored.
+    pub random_top1: Option<f64>,
 }
 
-impl From<PerMetric<Estimate>> for HeldOut {
-    fn from(PerMetric { top1, kendall_tau_b, .. }: PerMetric<Estimate>) -> Self {
-        Self { top1, kendall_tau_b, verdict: Verdict::of(&kendall_tau_b, DEFAULT_THRESHOLD) }
+impl HeldOut {
+    fn new(
+        PerMetric { top1, kendall_tau_b, .. }: PerMetric<Estimate>,
+        random_top1: Option<f64>,
+    ) -> Self {
+        Self {
+            top1,
+            kendall_tau_b,
+            random_top1,
+            verdict: Verdict::of(&kendall_tau_b, DEFAULT_THRESHOLD),
+        }
     }
 }
 
@@ -54,11 +67,10 @@ impl Assessment {
         prior_scores: Option<&[Option<f64>]>,
         lean: Option<f64>,
     ) -> Self {
-        let eligible =
-            |least| design.packages.iter().filter_map(move |package| package.eligible(least));
-        let min_impressions =
-            if eligible(min_impressions).count() < FEWEST_PACKAGES { 1 } else { min_impressions };
-        let packages: Vec<Package> = eligible(min_impressions).collect();
+        let stories: HashSet<_> =
+            design.eligible(min_impressions).map(|package| package.story).collect();
+        let min_impressions = if stories.len() < FEWEST_STORIES { 1 } else { min_impressions };
+        let packages: Vec<Package> = design.eligible(min_impressions).collect();
         let agreements = |scores: &[Option<f64>]| -> Vec<Agreement> {
             let of =
                 |p: &Package| design.scores_of(p, scores).map(|s| Agreement::of(&s, &p.ctrs()));
@@ -69,18 +81,25 @@ impl Assessment {
             let gain = differences(&series[0], &built_in);
             series.extend([built_in, gain]);
         }
-        let estimates = bootstrap::agreements(series, DEFAULT_RESAMPLES);
-        let (ranker, gain) =
-            (HeldOut::from(estimates[0]), estimates.get(2).map(|gain| gain.kendall_tau_b));
+        let ctrs: Vec<_> = packages.iter().map(Package::ctrs).collect();
+        let chance = |series: &Vec<_>| chance_where_scored(ctrs.iter().map(Vec::as_slice), series);
+        let chances: Vec<_> = series.iter().map(chance).collect();
+        let bootstrap =
+            Bootstrap::new(packages.iter().map(|package| package.story), DEFAULT_RESAMPLES);
+        let estimates = bootstrap.agreements(series);
+        let (ranker, gain) = (
+            HeldOut::new(estimates[0], chances[0]),
+            estimates.get(2).map(|gain| gain.kendall_tau_b),
+        );
         let mut assessment = Self {
             summary: String::new(),
             learned: ranker.verdict != Verdict::TooFewPackages
                 && ranker.kendall_tau_b.above_zero()
                 && gain.is_none_or(|gain| gain.above_zero()),
             ranker,
-            built_in: estimates.get(1).map(|&built_in| built_in.into()),
+            built_in: estimates.get(1).map(|&built_in| HeldOut::new(built_in, chances[1])),
             gain,
-            random_top1: mean(packages.iter().map(|package| random_top1(&package.ctrs()))),
+            random_top1: ranker.random_top1,
             lean,
             min_impressions,
             near_copy_cosine: design.near_copy_cosine,
@@ -96,7 +115,9 @@ impl Assessment {
         let finding = match self.built_in {
             _ if self.ranker.verdict == Verdict::TooFewPackages => {
                 return format!(
-                    "With fewer than {FEWEST_PACKAGES} tests to check it on, nothing can be said of what it has learned."
+                    "Its {} tests form {} separate stories. With fewer than {FEWEST_STORIES}, nothing can be said of what it has learned, so its odds stay cautious.",
+                    self.ranker.top1.n,
+                    self.ranker.top1.independent()
                 );
             }
             Some(_) if self.learned => {

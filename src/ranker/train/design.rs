@@ -20,6 +20,8 @@ pub struct Design<'a> {
     pub packages: &'a [Package],
     /// The texts of each package, then of each test that is known only by its pairs.
     pub tests: Vec<Vec<&'a str>>,
+    /// Each test's story.
+    pub stories: Vec<u64>,
     /// None for a test whose story has nothing to learn from.
     pub test_folds: Vec<Option<u8>>,
     /// Tests that have something to learn from.
@@ -117,11 +119,28 @@ impl<'a> Design<'a> {
             groups.extend(readings.iter().map(group));
         }
         let test_folds = stories.iter().map(|story| learned.get(story).map(fold_of)).collect();
-        Ok(Self { packages, tests, test_folds, informative, near_copy_cosine, texts, groups })
+        Ok(Self {
+            packages,
+            tests,
+            stories,
+            test_folds,
+            informative,
+            near_copy_cosine,
+            texts,
+            groups,
+        })
     }
 
     pub fn index_of(&self, text: &str) -> Option<usize> {
         self.texts.binary_search(&text).ok()
+    }
+
+    /// The packages that are eligible at this threshold, each with its story.
+    pub fn eligible(&self, min_impressions: u64) -> impl Iterator<Item = Package> {
+        let packages = self.packages.iter().zip(&self.stories);
+        packages.filter_map(move |(package, &story)| {
+            Some(Package { story: Some(story), ..package.eligible(min_impressions)? })
+        })
     }
 
     /// A package's scores out of those of all texts, if it has every one.

@@ -9,7 +9,6 @@ mod design;
 mod kernel;
 mod krylov;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -17,14 +16,18 @@ use rayon::prelude::*;
 pub use assess::Assessment;
 
 use super::encoder::{Tokens, TooLong};
+use super::familiarity::{self, Languages};
 use super::features::Features;
 use super::heads::Settings;
-use super::{Calibration, Heads, Priority, Ranker, Scorer, familiarity};
-use crate::corpus::story;
+use super::seen::Seen;
+use super::{Heads, Judged, Priority, Ranker, Scorer};
+use crate::corpus::Package;
 use crate::import::Examples;
 use crate::invalid::excerpt;
 use crate::limits;
+use crate::validity::calibration::{Calibration, HeldOutTest};
 use crate::validity::stats::mean;
+use crate::validity::summary::FEWEST_STORIES;
 use design::{Design, Material};
 
 const FEWEST_TESTS: usize = 10;
@@ -103,24 +106,27 @@ impl Encoded<'_> {
             .map(|scores| scores.iter().map(|s| s.unwrap_or(0.0)).collect::<Vec<_>>());
         let heads = choose::heads(design, self.features, known.as_deref(), report)?;
 
-        let mut seen = BTreeMap::new();
+        let mut seen = Vec::new();
         for (texts, &fold) in design.tests.iter().zip(&design.test_folds) {
             seen.extend(
-                fold.into_iter().flat_map(|fold| {
-                    texts.iter().map(move |text| (story::fingerprint(text), fold))
-                }),
+                fold.into_iter().flat_map(|fold| texts.iter().map(move |&text| (text, fold))),
             );
         }
         let mut words: Vec<u32> =
             self.tokens.iter().flat_map(|t| &t.words).map(familiarity::key).collect();
         words.sort_unstable();
         words.dedup();
-        let unknown = Calibration { slope: 0.0, residual_sd: 1.0, base_logit: 0.0 };
         let mut ranker = Ranker {
-            settings: Settings { bias: heads.bias, lean: heads.lean, calibration: unknown },
+            settings: Settings {
+                bias: heads.bias,
+                lean: heads.lean,
+                calibration: Calibration::STARTING_POINT,
+                judged: Judged::NotAtAll,
+                languages: Languages::of(&design.texts),
+                outcome_name: None,
+            },
             weights: heads.weights,
-            seen: seen.keys().copied().collect(),
-            folds: seen.into_values().collect(),
+            seen: Seen::of(&seen),
             words,
             prior,
             hash: String::new(),
@@ -128,12 +134,17 @@ impl Encoded<'_> {
 
         // Scored as a job would score them, so that the assessment is what a job will find.
         let scores = self.held_out_scores(&ranker);
-        let of = |package: &crate::corpus::Package| {
-            (package.outcomes(), design.scores_of(package, &scores))
+        let held_out = |package: Package| HeldOutTest {
+            story: package.story.unwrap_or_default(),
+            outcomes: package.outcomes(),
+            scores: design.scores_of(&package, &scores),
         };
-        let shown = design.packages.iter().filter_map(|package| package.eligible(1));
-        ranker.settings.calibration =
-            Calibration::fit(&shown.map(|package| of(&package)).collect::<Vec<_>>());
+        let (calibration, stories) =
+            Calibration::fit(&design.eligible(1).map(held_out).collect::<Vec<_>>());
+        ranker.settings.calibration = calibration;
+        if stories >= FEWEST_STORIES {
+            ranker.settings.judged = Judged::OnTests(Some(stories));
+        }
         let lean = prior_scores.is_some().then(|| mean(heads.lean.map(f64::from))).flatten();
         let assessment =
             Assessment::of(design, min_impressions, &scores, prior_scores.as_deref(), lean);

@@ -20,7 +20,7 @@ use crate::blocking;
 use crate::validity::analysis::Analysis;
 use crate::validity::study::Study;
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const MANIFEST: &str = "manifest.json";
 const SPEC: &str = "spec.json";
 const PACKAGES: &str = "packages.jsonl";

@@ -1,5 +1,6 @@
 //! Recomputing a bundle, with no database and no network.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 
@@ -13,13 +14,14 @@ use zip::ZipArchive;
 use super::{
     ANALYSIS, FORMAT, MANIFEST, METRICS, Manifest, OBSERVATIONS, PACKAGES, SCORES, SPEC, results,
 };
-use crate::corpus::{Package, content_hash};
+use crate::corpus::{Package, content_hash, story};
 use crate::jobs::direct_score;
 use crate::predict::{Method, Predictor};
 use crate::providers::Usage;
 use crate::service::study::StudyBuilder;
 use crate::store::observations::Observation;
 use crate::store::spec::JobSpec;
+use crate::validity::study::Resampling;
 use crate::{download, limits};
 
 /// Platforms differ in the last digits of logarithms and the like.
@@ -75,7 +77,7 @@ pub fn verify(file: File) -> Result<Verified> {
     let mut bundle = Bundle(ZipArchive::new(file).context("this is not a zip archive")?);
     let manifest: Manifest = bundle.json(MANIFEST)?;
     ensure!(
-        manifest.format == FORMAT,
+        (1..=FORMAT).contains(&manifest.format),
         "this bundle has format {}; upgrade copycast",
         manifest.format
     );
@@ -100,6 +102,7 @@ pub fn verify(file: File) -> Result<Verified> {
         "the packages are not those of the spec"
     );
     check_size(&spec, &packages, manifest.finished_packages)?;
+    check_stories(spec.rules.resampling, &packages)?;
 
     let mut builder = StudyBuilder::new(&spec, packages, manifest.finished_packages);
     let mut observations = 0;
@@ -122,7 +125,11 @@ pub fn verify(file: File) -> Result<Verified> {
                 "{name} does not follow from the observations"
             );
         } else {
-            numbers += compare(name, &bundle.json(name)?, &serde_json::from_slice(&computed)?)?;
+            let mut computed = serde_json::from_slice(&computed)?;
+            if manifest.format == 1 && spec.rules.resampling == Resampling::Packages {
+                as_in_format_1(&mut computed);
+            }
+            numbers += compare(name, &bundle.json(name)?, &computed)?;
         }
     }
     Ok(Verified { job_id: manifest.job_id, packages: study.finished, observations, numbers })
@@ -147,6 +154,21 @@ fn check_size(spec: &JobSpec, packages: &[Package], finished: usize) -> Result<(
     Ok(())
 }
 
+/// Stories were traced through tests that the bundle lacks, so only this much can be checked.
+fn check_stories(resampling: Resampling, packages: &[Package]) -> Result<()> {
+    let repeats = story::by_repeats(&packages.iter().map(Package::texts).collect::<Vec<_>>());
+    let mut stories = HashMap::new();
+    let agrees = |(package, repeat): (&Package, u64)| {
+        package.story.is_some() == (resampling == Resampling::Stories)
+            && *stories.entry(repeat).or_insert(package.story) == package.story
+    };
+    ensure!(
+        packages.iter().zip(repeats).all(agrees),
+        "the packages' stories do not follow from their texts"
+    );
+    Ok(())
+}
+
 fn check_observation(seen: &Observation, predictor: &Predictor, package: &Package) -> Result<()> {
     let variant = package.variants.get(seen.variant as usize).context("no such variant")?;
     let expected = match (predictor.asking(), &predictor.method) {
@@ -166,7 +188,7 @@ fn check_observation(seen: &Observation, predictor: &Predictor, package: &Packag
             scores.map(|scores| scores[if asking.listwise { seen.variant as usize } else { 0 }])
         }
         // Scoring again would take the encoder, which is a download.
-        (None, Method::Ranker { .. }) => seen.score,
+        (None, Method::Ranker(_)) => seen.score,
         (None, method) => direct_score(method, variant).ok(),
     };
     ensure!(seen.score == expected, "the score is {:?}, but should be {expected:?}", seen.score);
@@ -174,15 +196,34 @@ fn check_observation(seen: &Observation, predictor: &Predictor, package: &Packag
     Ok(())
 }
 
-/// Returns how many numbers were compared. A field that a later version adds is not missed.
+/// Takes out the results that format 1 did not have.
+fn as_in_format_1(results: &mut Value) {
+    match results {
+        Value::Object(fields) => {
+            if fields.contains_key("left_out") {
+                fields.retain(|name, _| name != "random_top1" && name != "calibration");
+            }
+            fields.values_mut().for_each(as_in_format_1);
+        }
+        Value::Array(items) => items.iter_mut().for_each(as_in_format_1),
+        _ => {}
+    }
+}
+
+/// Returns how many numbers were compared. A result that is missing fails, and so does an extra one.
 fn compare(path: &str, stored: &Value, computed: &Value) -> Result<usize> {
     match (stored, computed) {
-        (Value::Object(stored), Value::Object(computed)) => stored
-            .iter()
-            .map(|(key, value)| {
-                compare(&format!("{path}.{key}"), value, computed.get(key).unwrap_or(&Value::Null))
-            })
-            .sum(),
+        (Value::Object(stored), Value::Object(computed)) => {
+            if let Some(extra) = stored.keys().find(|name| !computed.contains_key(*name)) {
+                bail!("{path}.{extra} is no result of this job");
+            }
+            let field = |(name, computed): (&String, &Value)| {
+                let stored =
+                    stored.get(name).with_context(|| format!("{path}.{name} is missing"))?;
+                compare(&format!("{path}.{name}"), stored, computed)
+            };
+            computed.iter().map(field).sum()
+        }
         (Value::Array(stored), Value::Array(computed)) if stored.len() == computed.len() => (0
             ..stored.len())
             .map(|index| compare(&format!("{path}[{index}]"), &stored[index], &computed[index]))

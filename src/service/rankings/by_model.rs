@@ -3,29 +3,29 @@
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::RankingRequest;
-use super::document::{Entry, PersonaScore, Ranking, Scored};
-use crate::blocking;
-use crate::corpus::Package;
-use crate::invalid::Invalid;
+use super::basis::OddsBasis;
+use super::document::{PersonaScore, Ranking, Scored};
+use super::request::{Entry, RankingRequest, first_copies};
+use crate::corpus::{Package, Variant};
 use crate::jobs::plan;
 use crate::predict::Predictor;
-use crate::ranker::Calibration;
 use crate::service::jobs::Job;
-use crate::service::packages::{checked_variants, distinct};
 use crate::service::{Result, Service};
 use crate::store::idempotency::Idempotency;
 use crate::store::jobs::Caps;
 use crate::store::rankings::RankingRow;
-use crate::store::spec::{Cause, JobKind, Reason, Status};
+use crate::store::spec::{Cause, Reason, Status};
+use crate::validity::calibration::Calibration;
 use crate::validity::pooling::Aggregation;
 use crate::validity::study::Study;
-use crate::validity::summary::FEWEST_PACKAGES;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Pending {
     ranking: Ranking,
     entries: Vec<Entry>,
+    assumed_ctr: Option<f64>,
+    /// Where release 0.1 kept what is now in the ranking's `odds_basis`.
+    #[serde(skip_serializing)]
     calibration: Option<Calibration>,
 }
 
@@ -34,21 +34,23 @@ impl Service {
         &self,
         request: &RankingRequest,
         entries: Vec<Entry>,
+        mut ranking: Ranking,
         predictor: Predictor,
         caps: Caps,
         idempotency: Option<&Idempotency>,
     ) -> Result<Ranking> {
-        let calibration = match request.validated_by {
-            Some(job_id) => Some(self.calibration(job_id, &predictor).await?),
-            None => None,
-        };
-        let mut ranking = Ranking::new(&predictor);
-        let variants =
-            distinct(checked_variants(&request.variants, 2)?).into_iter().map(Into::into).collect();
-        let package = Package { key: ranking.id.to_string(), variants, faulty_window: false };
+        let variant = |text: &str| Variant { text: text.to_owned(), ..Variant::default() };
+        let mut variants: Vec<Variant> = Vec::new();
+        for text in asked_texts(&entries) {
+            if variants.iter().all(|other| other.text != text) {
+                variants.push(variant(text));
+            }
+        }
+        let package = Package { key: ranking.id.to_string(), variants, ..Default::default() };
         let job = plan::ranking(predictor, package, request.reuse.unwrap_or(true), caps)?;
         ranking.job_id = Some(job.id);
-        let pending = Pending { ranking, entries, calibration };
+        let pending =
+            Pending { ranking, entries, assumed_ctr: request.assumed_ctr, calibration: None };
         let row = RankingRow {
             id: pending.ranking.id,
             job_id: Some(job.id),
@@ -69,7 +71,9 @@ impl Service {
         let mut ranking = Ranking { status, reason, warnings, cost_usd, ..pending.ranking };
         let Some(study) = study else { return Ok(ranking) };
         if let Some(scored) = scores(&study, &pending.entries) {
-            ranking.complete(&pending.entries, scored, pending.calibration.as_ref());
+            ranking.odds_basis =
+                ranking.odds_basis.or(pending.calibration.map(OddsBasis::of_earlier_job));
+            ranking.complete(&pending.entries, scored, pending.assumed_ctr);
         } else {
             let message = "A variant got fewer than 80% of its answers, so there is no ranking.";
             (ranking.status, ranking.reason) =
@@ -78,36 +82,12 @@ impl Service {
         self.store.finish_ranking(ranking.id, &ranking).await?;
         Ok(ranking)
     }
+}
 
-    async fn calibration(&self, job_id: Uuid, predictor: &Predictor) -> Result<Calibration> {
-        let refuse = |message: &str| Invalid::new("validated_by", message);
-        let job = self.store.job(job_id).await?;
-        let job =
-            job.filter(|job| job.kind == JobKind::Evaluation && job.status == Status::Succeeded);
-        let job = job.ok_or_else(|| refuse("must name an evaluation job that has succeeded"))?;
-        let same = |other: &Predictor| {
-            other.asking().zip(predictor.asking()).is_some_and(|(a, b)| a.is_like(b))
-        };
-        let index = job.spec.predictors.iter().position(same).ok_or_else(|| {
-            refuse("that job has no predictor with the same model, prompt, panel, draws and temperature")
-        })?;
-        let _turn = self.heavy.turn().await?;
-        let study = self.study(&job).await?;
-        let fit = move || {
-            let answers = &study.predictors[index].answers;
-            let scores =
-                |place: usize| answers.get(place).and_then(|a| a.scores(Aggregation::Mean));
-            let tests: Vec<_> = study
-                .packages
-                .iter()
-                .enumerate()
-                .map(|(place, p)| (p.outcomes(), scores(place)))
-                .collect();
-            let enough = tests.iter().filter(|test| test.1.is_some()).count() >= FEWEST_PACKAGES;
-            enough.then(|| Calibration::fit(&tests))
-        };
-        Ok(blocking(fit).await.ok_or_else(|| refuse("that job scored fewer than 30 packages"))?)
-    }
+/// For each entry, the text that the model is asked about. Copies share one.
+fn asked_texts(entries: &[Entry]) -> Vec<&str> {
+    let firsts = first_copies(entries.iter().map(|entry| entry.text.as_str()));
+    firsts.into_iter().map(|first| entries[first].text.trim()).collect()
 }
 
 fn scores(study: &Study, entries: &[Entry]) -> Option<Vec<Scored>> {
@@ -116,8 +96,8 @@ fn scores(study: &Study, entries: &[Entry]) -> Option<Vec<Scored>> {
     let scores = answers.scores(Aggregation::Mean)?;
     let views: Vec<_> =
         (0..subject.personas.len()).map(|p| answers.persona_means(p, 0..answers.draws())).collect();
-    let scored = |entry: &Entry| {
-        let variant = texts.iter().position(|text| *text == entry.text.trim())?;
+    let scored = |asked: &str| {
+        let variant = texts.iter().position(|text| *text == asked)?;
         let view = |(persona, means): (&String, &Vec<Option<f64>>)| PersonaScore {
             persona: persona.clone(),
             score: means[variant],
@@ -125,5 +105,5 @@ fn scores(study: &Study, entries: &[Entry]) -> Option<Vec<Scored>> {
         let personas = subject.personas.iter().zip(&views).map(view).collect();
         Some(Scored { score: scores[variant], trust: 1.0, personas })
     };
-    entries.iter().map(scored).collect()
+    asked_texts(entries).into_iter().map(scored).collect()
 }

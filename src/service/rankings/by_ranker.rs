@@ -1,17 +1,12 @@
 //! Rankings from a trained ranker. They need no database.
 
-use super::document::{Entry, Ranking, Scored};
+use super::document::{Ranking, Scored};
+use super::request::Entry;
 use crate::invalid::Invalid;
 use crate::limits;
 use crate::ranker::{Priority, Ranker, Scorer};
 
-pub fn rank(
-    ranker: &Ranker,
-    scorer: &Scorer,
-    ranking: &mut Ranking,
-    entries: &[Entry],
-    with_words: bool,
-) -> Result<(), Invalid> {
+pub fn scores(ranker: &Ranker, scorer: &Scorer, entries: &[Entry]) -> Result<Vec<Scored>, Invalid> {
     let texts: Vec<&str> = entries.iter().map(|entry| entry.text.trim()).collect();
     let mut scored = Vec::new();
     for (index, view) in scorer.views(ranker, &texts, Priority::Prompt).into_iter().enumerate() {
@@ -19,12 +14,11 @@ pub fn rank(
             .map_err(|error| Invalid::new(format!("variants[{index}].text"), error.to_string()))?;
         scored.push(Scored {
             score: ranker.mean_score(&view),
-            trust: view.trust,
+            trust: ranker.trust(texts[index], &view),
             personas: Vec::new(),
         });
     }
-    ranking.complete(entries, scored, Some(ranker.calibration()));
-    if with_words { explain(ranker, scorer, ranking) } else { Ok(()) }
+    Ok(scored)
 }
 
 pub fn explain(ranker: &Ranker, scorer: &Scorer, ranking: &mut Ranking) -> Result<(), Invalid> {

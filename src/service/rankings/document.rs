@@ -5,10 +5,12 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::corpus::Counts;
-use crate::predict::{Method, Predictor};
-use crate::ranker::odds::{Belief, Call, Lift, LiveTest, Odds};
-use crate::ranker::{Calibration, Word};
+use super::basis::OddsBasis;
+use super::request::{Entry, first_copies};
+use crate::invalid::excerpt;
+use crate::predict::Predictor;
+use crate::ranker::Word;
+use crate::ranker::odds::{Call, Contender, Lift, LiveTest, Odds, ranks};
 use crate::store::spec::{Reason, Status};
 use crate::validity::stats::tie_rounded;
 
@@ -22,6 +24,8 @@ pub struct Ranking {
     pub variants: Vec<Ranked>,
     /// Null for a predictor without calibration.
     pub verdict: Option<Call>,
+    /// What the odds rest on. Null where there are none.
+    pub odds_basis: Option<OddsBasis>,
     /// The test that would settle a ranking which is too close.
     pub live_test: Option<LiveTest>,
     /// Anything that should change how far you trust it.
@@ -39,6 +43,10 @@ pub struct Used {
     pub name: String,
     pub kind: String,
     pub ranker_id: Option<Uuid>,
+    /// The name that a ranker of your own had.
+    pub ranker_name: Option<String>,
+    /// The SHA-256 of the ranker's file.
+    pub ranker_hash: Option<String>,
     pub model: Option<String>,
 }
 
@@ -47,6 +55,8 @@ pub struct Ranked {
     /// The position in the request.
     pub index: usize,
     pub text: String,
+    /// The index of an earlier variant with the same text. That one has the odds, and this one 0.
+    pub copy_of: Option<usize>,
     /// From 1. Tied variants share a rank.
     pub rank: usize,
     /// The predictor's own score, without live counts.
@@ -72,13 +82,6 @@ pub struct PersonaScore {
     pub score: Option<f64>,
 }
 
-/// A variant of the request: its text as it was sent, and its counts so far.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Entry {
-    pub text: String,
-    pub outcome: Counts,
-}
-
 pub struct Scored {
     pub score: f64,
     /// From 0 for a text unlike any in training, to 1.
@@ -88,18 +91,20 @@ pub struct Scored {
 
 impl Ranking {
     /// One that has no result yet.
-    pub fn new(predictor: &Predictor) -> Self {
-        let ranker_id =
-            if let Method::Ranker { ranker_id, .. } = predictor.method { ranker_id } else { None };
+    pub fn new(predictor: &Predictor, odds_basis: Option<OddsBasis>) -> Self {
+        let ranker = predictor.ranker();
         Self {
             id: Uuid::now_v7(),
             status: Status::Queued,
             predictor: Used {
                 name: predictor.name.clone(),
                 kind: predictor.method.kind().to_owned(),
-                ranker_id,
+                ranker_id: ranker.and_then(|ranker| ranker.ranker_id),
+                ranker_name: ranker.and_then(|ranker| ranker.ranker_name.clone()),
+                ranker_hash: ranker.map(|ranker| ranker.ranker_hash.clone()),
                 model: predictor.asking().map(|asking| asking.model.id()),
             },
+            odds_basis,
             variants: Vec::new(),
             verdict: None,
             live_test: None,
@@ -111,75 +116,87 @@ impl Ranking {
         }
     }
 
-    pub fn complete(
-        &mut self,
-        entries: &[Entry],
-        scored: Vec<Scored>,
-        calibration: Option<&Calibration>,
-    ) {
-        let belief = |(entry, scored): (&Entry, &Scored)| Belief {
-            // Equal texts share their truth, and so their counts.
-            same_as: entries
-                .iter()
-                .position(|other| other.text.trim() == entry.text.trim())
-                .unwrap_or(0),
-            score: scored.score,
-            trust: scored.trust,
-            outcome: entry.outcome,
+    /// Takes a score for each entry. Order, odds, verdict and advice all follow from the odds.
+    pub fn complete(&mut self, entries: &[Entry], scored: Vec<Scored>, assumed_ctr: Option<f64>) {
+        let first_copy = first_copies(entries.iter().map(|entry| entry.text.as_str()));
+        let firsts: Vec<usize> = (0..entries.len()).filter(|&i| first_copy[i] == i).collect();
+        let contender = |&first: &usize| {
+            let copies = entries.iter().zip(&first_copy).filter(|(_, copy_of)| **copy_of == first);
+            Contender {
+                score: tie_rounded(scored[first].score),
+                trust: scored[first].trust,
+                counts: copies.map(|(entry, _)| entry.outcome).sum(),
+            }
         };
-        let beliefs: Vec<_> = entries.iter().zip(&scored).map(belief).collect();
-        let odds = calibration.map(|calibration| Odds::of(&beliefs, calibration));
+        let contenders: Vec<_> = firsts.iter().map(contender).collect();
         let has_counts = entries.iter().any(|entry| entry.outcome.impressions > 0);
-        let standing: Vec<(f64, f64)> = (0..scored.len())
-            .map(|index| match odds.as_ref().filter(|_| has_counts) {
-                Some(odds) => {
-                    (tie_rounded(odds.win_probability[index]), tie_rounded(odds.lift[index].mean))
-                }
-                None => (tie_rounded(scored[index].score), 0.0),
-            })
-            .collect();
+        match &mut self.odds_basis {
+            Some(basis) if has_counts => basis.summary += " The live counts are taken in too.",
+            None if has_counts => self.odds_basis = Some(OddsBasis::counts_alone()),
+            _ => {}
+        }
+        let odds = (self.odds_basis.as_ref())
+            .map(|basis| Odds::of(&contenders, &basis.calibration, assumed_ctr));
+        let by_score = || ranks(&contenders.iter().map(|c| c.score).collect::<Vec<_>>());
+        let rank = odds.as_ref().map_or_else(by_score, |odds| odds.rank.clone());
 
-        let ranked =
-            entries.iter().zip(scored).enumerate().map(|(index, (entry, scored))| Ranked {
+        let ranked = entries.iter().zip(scored).enumerate().map(|(index, (entry, scored))| {
+            let copy_of = Some(first_copy[index]).filter(|&first| first != index);
+            let at = firsts.partition_point(|&first| first < first_copy[index]);
+            let share = if copy_of.is_some() { 0.0 } else { 1.0 };
+            Ranked {
                 index,
                 text: entry.text.clone(),
-                rank: 1 + standing.iter().filter(|&&other| other > standing[index]).count(),
-                score: tie_rounded(scored.score),
-                win_probability: odds.as_ref().map(|odds| odds.win_probability[index]),
-                lift: odds.as_ref().map(|odds| odds.lift[index]),
-                unfamiliar: scored.trust < 0.5,
+                copy_of,
+                rank: rank[at],
+                score: contenders[at].score,
+                win_probability: odds.as_ref().map(|odds| share * odds.win_probability[at]),
+                lift: odds.as_ref().map(|odds| odds.lift[at]),
+                unfamiliar: contenders[at].trust < 0.5,
                 personas: scored.personas,
                 words: Vec::new(),
-            });
+            }
+        });
         self.variants = ranked.collect();
-        self.warn(has_counts, calibration);
-        self.variants.sort_by_key(|variant| variant.rank);
-        (self.verdict, self.live_test) =
-            odds.map_or((None, None), |odds| (Some(odds.call), odds.live_test));
+        self.variants.sort_by_key(|variant| (variant.rank, variant.copy_of.is_some()));
+        self.verdict = odds.as_ref().map(Odds::call);
+        let live_test =
+            odds.filter(|odds| odds.call() == Call::TooClose).and_then(|odds| odds.live_test());
+        self.live_test = live_test.map(|test| LiveTest {
+            variants: test.variants.iter().map(|&at| firsts[at]).collect(),
+            ..test
+        });
+        self.warnings.extend(self.notes());
         self.status = Status::Succeeded;
     }
 
-    fn warn(&mut self, has_counts: bool, calibration: Option<&Calibration>) {
-        let unfamiliar = self.variants.iter().filter(|variant| variant.unfamiliar).count();
+    fn notes(&self) -> Vec<String> {
+        let distinct: Vec<_> = self.variants.iter().filter(|v| v.copy_of.is_none()).collect();
+        let mut notes = Vec::new();
+        if distinct.len() == 1 {
+            notes.push("All the texts are the same, so there is nothing to compare.".to_owned());
+        }
+        let unfamiliar = distinct.iter().filter(|variant| variant.unfamiliar).count();
         if unfamiliar > 0 {
-            self.warnings.push(format!(
+            notes.push(format!(
                 "{unfamiliar} of the {} texts {} unlike anything this ranker was trained on, as \
-                 another language or gibberish would be. Such a text gets odds near even, and its \
-                 score says little.",
-                self.variants.len(),
+                 another language or gibberish would be. Such a text is ranked as if it were \
+                 average, whatever its score.",
+                distinct.len(),
                 if unfamiliar == 1 { "is" } else { "are" }
             ));
         }
-        let warning = match calibration {
-            None if has_counts => {
-                "The counts were not used, because this predictor has no calibration."
+        let why = match self.predictor.ranker_hash {
+            Some(_) => {
+                "they differ only in what this ranker cannot see, such as case, accents, spacing or emoji"
             }
-            Some(calibration) if calibration.slope == 0.0 => {
-                "This predictor did no better than chance on the tests it was checked on, so its \
-                 scores do not move the odds."
-            }
-            _ => return,
+            None => "the predictor gives them the same score",
         };
-        self.warnings.push(warning.to_owned());
+        let ties = distinct.chunk_by(|a, b| (a.rank, a.score) == (b.rank, b.score));
+        notes.extend(ties.filter(|tied| tied.len() > 1).map(|tied| {
+            let texts: Vec<_> = tied.iter().map(|variant| excerpt(&variant.text)).collect();
+            format!("{} tie, because {why}.", texts.join(" and "))
+        }));
+        notes
     }
 }

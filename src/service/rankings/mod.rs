@@ -1,60 +1,33 @@
 //! Ranking variants, and keeping the result.
 
+pub mod basis;
 mod by_model;
 pub mod by_ranker;
 pub mod document;
+pub mod request;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::jobs::caps;
-use super::packages::{Submitted, VariantInput, checked_variants};
 use super::page::{Page, Paging};
 use super::{Created, Error, Result, Service};
 use crate::blocking;
-use crate::corpus::Variant;
+use crate::corpus::{Counts, Variant};
 use crate::invalid::Invalid;
-use crate::jobs::direct_score;
-use crate::predict::{Method, PredictorSpec};
+use crate::jobs::{RankerError, direct_score};
+use crate::predict::{Method, Predictor};
 use crate::ranker::Ranker;
 use crate::store::idempotency::Idempotency;
 use crate::store::rankings::RankingRow;
-use document::{Entry, Ranking, Scored};
+use document::{Ranked, Ranking, Scored};
+use request::Entry;
+pub use request::RankingRequest;
 
-#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-#[schema(examples(json!({"variants": ["Town Library Extends Its Hours", "The Library Stayed Open All Night"]})))]
-pub struct RankingRequest {
-    /// From 2 to 100. With counts so far, the odds combine the prediction with that evidence.
-    #[schema(min_items = 2, max_items = 100)]
-    pub variants: Vec<VariantInput>,
-    /// Defaults to the built-in ranker.
-    pub predictor: Option<PredictorSpec>,
-    /// For a ranker: show what each word adds to a score.
-    pub explain: Option<bool>,
-    /// For a model: a finished job that evaluated the same predictor, to calibrate its odds.
-    pub validated_by: Option<Uuid>,
-    /// For a model. Defaults to 5.
-    pub max_cost_usd: Option<f64>,
-    pub max_calls: Option<i64>,
-    /// For a model: set it to false to ask again what has been asked before.
-    pub reuse: Option<bool>,
-}
-
-impl RankingRequest {
-    pub fn entries(&self) -> std::result::Result<Vec<Entry>, Invalid> {
-        let checked = checked_variants(&self.variants, 2)?;
-        let entry = |(input, checked): (&VariantInput, Submitted)| Entry {
-            text: input.text().to_owned(),
-            outcome: checked.counts,
-        };
-        Ok(self.variants.iter().zip(checked).map(entry).collect())
-    }
-}
+/// A score may differ by this much from one processor to another.
+const SAME_SCORE: f64 = 1e-3;
 
 impl Service {
     /// A ranking that needs a model is waited for no longer than `patience`.
@@ -89,39 +62,19 @@ impl Service {
         let explain = request.explain == Some(true);
         if explain && ranker.is_none() {
             return Err(only_for_a_ranker().into());
-        } else if predictor.asking().is_some() {
-            return self.start_with_model(request, entries, predictor, caps, idempotency).await;
-        } else if request.validated_by.is_some() {
-            return Err(
-                Invalid::new("validated_by", "is only for a predictor that asks a model").into()
-            );
+        }
+        let basis = self.odds_basis(&predictor, ranker.as_deref(), request.validated_by).await?;
+        let mut ranking = Ranking::new(&predictor, basis);
+        if predictor.asking().is_some() {
+            return self
+                .start_with_model(request, entries, ranking, predictor, caps, idempotency)
+                .await;
         }
 
-        let mut ranking = Ranking::new(&predictor);
-        match (ranker, &predictor.method) {
-            (Some(ranker), _) => {
-                ranking = self.rank_with(ranker, ranking, entries, explain).await?
-            }
-            (None, Method::Length) => {
-                let length = |variant: &Variant| {
-                    direct_score(&predictor.method, variant).unwrap_or_default()
-                };
-                let scored =
-                    |variant| Scored { score: length(&variant), trust: 1.0, personas: Vec::new() };
-                let scored = checked_variants(&request.variants, 2)?
-                    .into_iter()
-                    .map(Variant::from)
-                    .map(scored)
-                    .collect();
-                ranking.complete(&entries, scored, None);
-            }
-            _ => {
-                return Err(Invalid::new(
-                    "predictor.kind",
-                    "a column belongs to a dataset; use it in a job",
-                )
-                .into());
-            }
+        let scored = self.score_locally(&predictor, ranker.as_ref(), &entries).await?;
+        ranking.complete(&entries, scored, request.assumed_ctr);
+        if let Some(ranker) = ranker.filter(|_| explain) {
+            ranking = self.explained(ranker, ranking).await?;
         }
         let result = Some(serde_json::to_string(&ranking)?);
         let row = RankingRow {
@@ -135,38 +88,41 @@ impl Service {
         Ok(ranking)
     }
 
-    async fn rank_with(
+    /// The scores of a predictor that asks no model.
+    async fn score_locally(
         &self,
-        ranker: Arc<Ranker>,
-        mut ranking: Ranking,
-        entries: Vec<Entry>,
-        explain: bool,
-    ) -> Result<Ranking> {
-        let scorer = self.resources.engine.scorer().await?;
-        // A few texts that were seen before are not worth a trip to another thread.
-        let known = || entries.iter().all(|entry| scorer.knows(&ranker, entry.text.trim()));
-        if !explain && entries.len() <= 10 && known() {
-            by_ranker::rank(&ranker, &scorer, &mut ranking, &entries, false)?;
-            return Ok(ranking);
+        predictor: &Predictor,
+        ranker: Option<&Arc<Ranker>>,
+        entries: &[Entry],
+    ) -> Result<Vec<Scored>> {
+        if let Some(ranker) = ranker {
+            return self.score_with(ranker, entries).await;
+        } else if !matches!(predictor.method, Method::Length) {
+            let message = "a column belongs to a dataset; use it in a job";
+            return Err(Invalid::new("predictor.kind", message).into());
         }
-        let turn = self.encoding.turn().await?;
-        blocking(move || {
-            let _turn = turn;
-            by_ranker::rank(&ranker, &scorer, &mut ranking, &entries, explain)?;
-            Ok(ranking)
-        })
-        .await
+        let length = |entry: &Entry| {
+            let variant = Variant { text: entry.text.trim().to_owned(), ..Variant::default() };
+            let score = direct_score(&predictor.method, &variant).unwrap_or_default();
+            Scored { score, trust: 1.0, personas: Vec::new() }
+        };
+        Ok(entries.iter().map(length).collect())
     }
 
-    pub async fn ranking(&self, id: Uuid, explain: bool) -> Result<Ranking> {
-        let row = self.store.ranking(id).await?.ok_or(Error::NotFound("ranking"))?;
-        let mut ranking = self.up_to_date(row).await?;
-        if !explain {
-            return Ok(ranking);
-        } else if ranking.predictor.kind != "ranker" {
-            return Err(only_for_a_ranker().into());
+    async fn score_with(&self, ranker: &Arc<Ranker>, entries: &[Entry]) -> Result<Vec<Scored>> {
+        let scorer = self.resources.engine.scorer().await?;
+        // A few texts that were seen before are not worth a trip to another thread.
+        if entries.len() <= 10
+            && entries.iter().all(|entry| scorer.knows(ranker, entry.text.trim()))
+        {
+            return Ok(by_ranker::scores(ranker, &scorer, entries)?);
         }
-        let ranker = self.resources.ranker(ranking.predictor.ranker_id).await?;
+        let (turn, ranker, entries) =
+            (self.encoding.turn().await?, Arc::clone(ranker), entries.to_vec());
+        Ok(blocking(move || (by_ranker::scores(&ranker, &scorer, &entries), turn).0).await?)
+    }
+
+    async fn explained(&self, ranker: Arc<Ranker>, mut ranking: Ranking) -> Result<Ranking> {
         let (scorer, turn) = (self.resources.engine.scorer().await?, self.encoding.turn().await?);
         blocking(move || {
             let _turn = turn;
@@ -174,6 +130,45 @@ impl Service {
             Ok(ranking)
         })
         .await
+    }
+
+    pub async fn ranking(&self, id: Uuid, explain: bool) -> Result<Ranking> {
+        let row = self.store.ranking(id).await?.ok_or(Error::NotFound("ranking"))?;
+        let ranking = self.up_to_date(row).await?;
+        if !explain || ranking.variants.iter().any(|variant| !variant.words.is_empty()) {
+            return Ok(ranking);
+        } else if ranking.predictor.kind != "ranker" {
+            return Err(only_for_a_ranker().into());
+        }
+        self.explained(self.ranker_behind(&ranking).await?, ranking).await
+    }
+
+    /// The very ranker that gave a stored ranking. Another's words would not explain it.
+    async fn ranker_behind(&self, ranking: &Ranking) -> Result<Arc<Ranker>> {
+        let gone = |what: &str| {
+            Error::Conflict(format!(
+                "the ranker that gave this ranking has been {what}, so it cannot be explained; rank the texts again"
+            ))
+        };
+        let used = &ranking.predictor;
+        let ranker = match self.resources.ranker(used.ranker_id).await {
+            Err(RankerError::Gone(_)) => return Err(gone("deleted")),
+            found => found?,
+        };
+        if used.ranker_id.is_some() || used.ranker_hash.as_deref() == Some(ranker.hash()) {
+            return Ok(ranker);
+        }
+        // Another release's built-in ranker may still give the same scores.
+        let entry =
+            |variant: &Ranked| Entry { text: variant.text.clone(), outcome: Counts::default() };
+        let now = self
+            .score_with(&ranker, &ranking.variants.iter().map(entry).collect::<Vec<_>>())
+            .await?;
+        let same = now
+            .iter()
+            .zip(&ranking.variants)
+            .all(|(now, then)| (now.score - then.score).abs() < SAME_SCORE);
+        if same { Ok(ranker) } else { Err(gone("replaced by an upgrade")) }
     }
 
     pub async fn rankings(&self, paging: Paging) -> Result<Page<Ranking>> {

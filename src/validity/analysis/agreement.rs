@@ -4,7 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Options;
-use crate::validity::bootstrap::{self, Estimate};
+use crate::validity::bootstrap::Estimate;
 use crate::validity::metrics::{Agreement, random_top1};
 use crate::validity::stats::{deviation, max, mean, min};
 use crate::validity::study::{Case, Study, pairs};
@@ -77,7 +77,7 @@ impl Rq1 {
             cases.iter().zip(scores).map(margin).collect()
         };
         let margins: Vec<_> = scores.iter().map(over_chance).collect();
-        let margins = bootstrap::means(&margins, study.rules.resamples);
+        let margins = study.bootstrap(cases).means(&margins);
         let behaviour = subjects.iter().zip(&scores).zip(margins).map(|((s, scores), margin)| {
             let scored = || scores.iter().flatten();
             Behaviour {

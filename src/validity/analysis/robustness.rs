@@ -3,7 +3,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::validity::bootstrap::{self, Estimate};
+use crate::validity::bootstrap::Estimate;
 use crate::validity::metrics::{Agreement, PerMetric};
 use crate::validity::pooling::Aggregation;
 use crate::validity::stats::deviation;
@@ -69,7 +69,7 @@ impl Rq3 {
         }
         let estimate = |rows: Vec<((&Subject, String), Vec<Agreement>)>| {
             let (labels, series): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
-            let rows = labels.into_iter().zip(bootstrap::agreements(series, study.rules.resamples));
+            let rows = labels.into_iter().zip(study.bootstrap(cases).agreements(series));
             rows.map(|((s, by), metrics)| Breakdown { name: s.name.clone(), by, metrics }).collect()
         };
         let stability = |subject| SeedStability::of(subject, cases, metrics.aggregation);

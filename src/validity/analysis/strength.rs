@@ -3,7 +3,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::validity::bootstrap::{self, Estimate};
+use crate::validity::bootstrap::Estimate;
 use crate::validity::metrics::{Agreement, random_top1};
 use crate::validity::pooling::Aggregation;
 use crate::validity::stats::{mean, tie_rounded};
@@ -33,7 +33,6 @@ pub struct Bin {
 }
 
 pub fn of(study: &Study, cases: &[Case], rule: Aggregation) -> Vec<Strength> {
-    let resamples = study.rules.resamples;
     let bin_of = |case: &Case| {
         case.evidence.p_one_sided.map(|p| EDGES[1..].iter().filter(|&&edge| p < edge).count())
     };
@@ -45,13 +44,15 @@ pub fn of(study: &Study, cases: &[Case], rule: Aggregation) -> Vec<Strength> {
             let point = |(case, agreement): (&Case, _)| {
                 Some((-case.evidence.p_one_sided?, tie_rounded(metric(agreement)?)))
             };
-            bootstrap::spearman(&scored().filter_map(point).collect::<Vec<_>>(), resamples)
+            let (cases, points): (Vec<&Case>, Vec<_>) =
+                scored().filter_map(|both| Some((both.0, point(both)?))).unzip();
+            study.bootstrap(cases).spearman(&points)
         };
         let bin = |index: usize| {
             let inside =
                 || scored().filter(|(case, a)| bin_of(case) == Some(index) && a.top1.is_some());
             let (top1, tau) = inside().map(|(_, a)| (a.top1, a.kendall_tau_b)).unzip();
-            let estimates = bootstrap::means(&[top1, tau], resamples);
+            let estimates = study.bootstrap(inside().map(|(case, _)| case)).means(&[top1, tau]);
             Bin {
                 p_from: EDGES[index + 1],
                 p_to: EDGES[index],

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::validity::bootstrap::{self, Estimate};
+use crate::validity::bootstrap::Estimate;
 use crate::validity::metrics::{Agreement, picked_ctr};
 use crate::validity::pooling::Aggregation;
 use crate::validity::power::Power;
@@ -76,7 +76,7 @@ pub fn draw_curves(study: &Study, cases: &[Case], rule: Aggregation) -> Vec<Draw
             columns.push(taus(&few));
             columns.push(taus(&differences(&full, &few)));
         }
-        let estimates = bootstrap::means(&columns, study.rules.resamples);
+        let estimates = study.bootstrap(cases).means(&columns);
         let point = |(draws, &[top1, kendall_tau_b, tau_lost]): (usize, &[Estimate; 3])| {
             DrawPoint { draws, top1, kendall_tau_b, tau_lost }
         };
@@ -96,7 +96,7 @@ pub fn detectable(study: &Study, cases: &[Case], rule: Aggregation) -> Vec<Detec
     let subjects = &study.predictors;
     let series: Vec<_> = subjects.iter().map(|subject| subject.agreements(cases, rule)).collect();
     let row = |a: usize, b: Option<usize>, agreements: &[Agreement]| {
-        let values: Vec<f64> = taus(agreements).into_iter().flatten().collect();
+        let values = study.bootstrap(cases).story_means(&taus(agreements));
         Some(Detectable {
             name: subjects[a].name.clone(),
             minus: b.map(|b| subjects[b].name.clone()),
@@ -115,12 +115,13 @@ pub fn ctr_gains(study: &Study, cases: &[Case], rule: Aggregation) -> Vec<CtrGai
             let pick = picked_ctr(&subject.scores(case, rule)?, &case.ctrs)?;
             Some((pick, mean(case.ctrs.iter().copied())?))
         };
-        let rates: Vec<_> = cases.iter().filter_map(rates).collect();
+        let (scored, rates): (Vec<&Case>, Vec<_>) =
+            cases.iter().filter_map(|case| Some((case, rates(case)?))).unzip();
         let both = |&(pick, random): &(f64, f64)| {
             (Some(pick - random), (random > 0.0).then(|| pick / random - 1.0))
         };
         let (absolute, relative) = rates.iter().map(both).unzip();
-        let estimates = bootstrap::means(&[absolute, relative], study.rules.resamples);
+        let estimates = study.bootstrap(scored).means(&[absolute, relative]);
         CtrGain {
             name: subject.name.clone(),
             random_ctr: mean(rates.iter().map(|rates| rates.1)),

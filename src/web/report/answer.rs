@@ -4,7 +4,7 @@ use super::blocks::{count, interval, maybe, percent};
 use crate::service::jobs::Job;
 use crate::validity::analysis::Analysis;
 use crate::validity::screen::Screen;
-use crate::validity::summary::{FEWEST_PACKAGES, Gap, Validity, Verdict};
+use crate::validity::summary::{FEWEST_STORIES, Gap, Validity, Verdict};
 
 pub struct Answer {
     pub headline: String,
@@ -22,9 +22,10 @@ impl Answer {
         let chance = maybe(metrics.random_top1, percent);
         let headline = match best {
             Some(best) => format!(
-                "“{}” picks the winner {} of the time; chance is {chance}.",
+                "“{}” picks the winner {} of the time; chance is {}.",
                 best.name,
-                maybe(best.metrics.top1.mean, percent)
+                maybe(best.metrics.top1.mean, percent),
+                maybe(best.random_top1, percent)
             ),
             None if ranked.iter().all(|predictor| predictor.verdict == Verdict::TooFewPackages) => {
                 "There are too few tests to tell whether any predictor works.".to_owned()
@@ -67,7 +68,11 @@ fn about(predictor: &Validity) -> String {
     let picks = interval(top1, percent);
     let finding = match predictor.verdict {
         Verdict::TooFewPackages => {
-            format!("“{name}” scored {} tests, and a verdict takes {FEWEST_PACKAGES}.", top1.n)
+            format!(
+                "“{name}” scored {} tests of {} separate stories, and a verdict takes {FEWEST_STORIES} stories.",
+                top1.n,
+                top1.independent()
+            )
         }
         Verdict::Meaningful => {
             format!("“{name}” works here: it picks the winner in {picks} of tests.")
@@ -83,7 +88,11 @@ fn about(predictor: &Validity) -> String {
     };
     match predictor.left_out {
         0 => finding,
-        left_out => format!("{finding} It left out {}.", count(left_out)),
+        left_out => format!(
+            "{finding} It left out {}; on the rest, chance is {}.",
+            count(left_out),
+            maybe(predictor.random_top1, percent)
+        ),
     }
 }
 

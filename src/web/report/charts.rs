@@ -69,11 +69,10 @@ impl Bars {
     }
 }
 
-/// Estimates with their intervals, against a line for chance. Places are percentages.
+/// Estimates with their intervals, each against its own line for chance. Places are percentages.
 pub struct Forest {
     pub title: String,
     pub ticks: Vec<Tick>,
-    pub chance: f64,
     pub rows: Vec<ForestRow>,
 }
 
@@ -81,33 +80,36 @@ pub struct ForestRow {
     pub label: String,
     pub value: String,
     pub colour: usize,
+    pub chance: f64,
     /// The low end, the mean and the high end.
     pub places: Option<(f64, f64, f64)>,
 }
 
 impl Forest {
-    /// Each row is a label, the index of its predictor, and an estimate.
+    /// Each row is a label, the index of its predictor, an estimate, and what chance would give.
     pub fn new(
         title: impl Into<String>,
         format: Format,
-        chance: f64,
-        rows: Vec<(String, usize, Estimate)>,
+        rows: Vec<(String, usize, Estimate, f64)>,
     ) -> Self {
-        let axis = Axis::around(rows.iter().filter_map(|row| row.2.ci95).flatten().chain([chance]));
+        let axis = Axis::around(
+            rows.iter().flat_map(|row| row.2.ci95.into_iter().flatten().chain([row.3])),
+        );
         let place = |value| axis.place(value, 6.0, 94.0);
-        let row = |(label, predictor, estimate): (String, usize, Estimate)| ForestRow {
-            label,
-            value: interval(&estimate, format),
-            colour: predictor % COLOURS,
-            places: estimate
-                .mean
-                .zip(estimate.ci95)
-                .map(|(mean, [low, high])| (place(low), place(mean), place(high))),
-        };
+        let row =
+            |(label, predictor, estimate, chance): (String, usize, Estimate, f64)| ForestRow {
+                label,
+                chance: place(chance),
+                value: interval(&estimate, format),
+                colour: predictor % COLOURS,
+                places: estimate
+                    .mean
+                    .zip(estimate.ci95)
+                    .map(|(mean, [low, high])| (place(low), place(mean), place(high))),
+            };
         Self {
             title: title.into(),
             ticks: axis.ticks(6.0, 94.0, format),
-            chance: place(chance),
             rows: rows.into_iter().map(row).collect(),
         }
     }

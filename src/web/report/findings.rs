@@ -5,9 +5,10 @@ use super::charts::{Along, Bars, Forest, Line, Plot};
 use crate::service::jobs::Job;
 use crate::validity::analysis::Analysis;
 use crate::validity::analysis::robustness::Breakdown;
+use crate::validity::analysis::strength::Strength;
 use crate::validity::bootstrap::Estimate;
 use crate::validity::metrics::PerMetric;
-use crate::validity::summary::Verdict;
+use crate::validity::summary::{Validity, Verdict};
 
 const DISPUTES_SHOWN: usize = 5;
 const PAIRS_SHOWN: usize = 3;
@@ -16,6 +17,7 @@ pub fn sections(job: &Job, analysis: &Analysis) -> Vec<Section> {
     [
         ("Each predictor against chance", against_chance(analysis)),
         ("Predictors against each other", gaps(analysis)),
+        ("Do the odds hold?", odds(analysis)),
         ("Which tests count", funnel(job, analysis)),
         ("Are clearer results easier to predict?", strength(analysis)),
         ("What following a predictor gains", gain(analysis)),
@@ -50,13 +52,9 @@ fn needs_all(analysis: &Analysis, name: &str) -> Vec<Block> {
 
 fn against_chance(analysis: &Analysis) -> Vec<Block> {
     let metrics = &analysis.rq1.metrics;
-    let rows = |of: fn(&PerMetric<Estimate>) -> Estimate| {
-        metrics
-            .predictors
-            .iter()
-            .enumerate()
-            .map(|(i, p)| (p.name.clone(), i, of(&p.metrics)))
-            .collect()
+    let rows = |of: fn(&Validity) -> (Estimate, f64)| {
+        let predictors = metrics.predictors.iter().enumerate();
+        predictors.map(|(i, p)| (p.name.clone(), i, of(p).0, of(p).1)).collect()
     };
     let details = metrics.predictors.iter().zip(&analysis.rq1.behaviour).map(|(p, behaviour)| {
         let PerMetric { top1, bottom1, lift, spearman_rho, gamma, .. } = p.metrics;
@@ -73,7 +71,7 @@ fn against_chance(analysis: &Analysis) -> Vec<Block> {
     });
     vec![
         Block::text(format!(
-            "Bars are 95% intervals, and the dashed line is chance. Kendall’s τ-b compares the whole \
+            "Bars are 95% intervals, and the dashed line is chance on the tests that each predictor scored. Kendall’s τ-b compares the whole \
              order, from −1 (reversed) to 1 (right). A predictor is meaningful if its τ-b is at \
              least {:.2} and the interval excludes 0.",
             metrics.threshold
@@ -81,10 +79,13 @@ fn against_chance(analysis: &Analysis) -> Vec<Block> {
         Block::Forest(Forest::new(
             "Picks the winner",
             percent,
-            metrics.random_top1.unwrap_or(0.0),
-            rows(|m| m.top1),
+            rows(|p| (p.metrics.top1, p.random_top1.unwrap_or(0.0))),
         )),
-        Block::Forest(Forest::new("Kendall’s τ-b", decimal, 0.0, rows(|m| m.kendall_tau_b))),
+        Block::Forest(Forest::new(
+            "Kendall’s τ-b",
+            decimal,
+            rows(|p| (p.metrics.kendall_tau_b, 0.0)),
+        )),
         Block::table(
             [
                 "Predictor",
@@ -118,6 +119,26 @@ fn gaps(analysis: &Analysis) -> Vec<Block> {
         Block::table(["Gap", "Tests", "Picks the winner, in points", "τ-b", "Verdict"], rows),
     ];
     if gaps.is_empty() { Vec::new() } else { blocks }
+}
+
+fn odds(analysis: &Analysis) -> Vec<Block> {
+    let predictors = analysis.rq1.metrics.predictors.iter();
+    let rows: Vec<_> = predictors
+        .filter_map(|p| {
+            let check = p.calibration.as_ref()?;
+            let (loss, even) = (decimal(check.log_loss), decimal(check.even_log_loss));
+            Some([p.name.clone(), count(check.n), percent(check.error), loss, even])
+        })
+        .collect();
+    if rows.is_empty() {
+        return Vec::new();
+    }
+    vec![
+        Block::text(
+            "The error is the mean gap between the odds that a ranker gave and how often such variants won. A log loss below that of even odds means that its odds were worth having.",
+        ),
+        Block::table(["Predictor", "Tests", "Error", "Log loss", "With even odds"], rows),
+    ]
 }
 
 fn funnel(job: &Job, analysis: &Analysis) -> Vec<Block> {
@@ -154,9 +175,17 @@ fn strength(analysis: &Analysis) -> Vec<Block> {
             (s.name.clone(), Some(i), steps().zip(s.bins.iter().map(|bin| bin.top1)).collect())
         })
         .collect();
-    let chance =
-        first.bins.iter().map(|bin| Estimate { mean: bin.random_top1, ..Estimate::default() });
-    lines.push(("chance".to_owned(), None, steps().zip(chance).collect()));
+    // Predictors that scored the same tests share one line for chance.
+    let chances = |s: &Strength| s.bins.iter().map(|bin| bin.random_top1).collect::<Vec<_>>();
+    for (index, s) in all.iter().enumerate() {
+        if all[..index].iter().all(|earlier| chances(earlier) != chances(s)) {
+            let name =
+                if index == 0 { "chance".to_owned() } else { format!("chance for {}", s.name) };
+            let points =
+                chances(s).into_iter().map(|mean| Estimate { mean, ..Estimate::default() });
+            lines.push((name, None, steps().zip(points).collect()));
+        }
+    }
     let rows = all.iter().map(|s| {
         [
             s.name.clone(),
@@ -182,13 +211,16 @@ fn strength(analysis: &Analysis) -> Vec<Block> {
 
 fn gain(analysis: &Analysis) -> Vec<Block> {
     let Some(gains) = &analysis.ctr_gain else { return needs_all(analysis, "ctr_gain") };
-    let rows =
-        gains.iter().enumerate().map(|(i, gain)| (gain.name.clone(), i, gain.relative)).collect();
+    let rows = gains
+        .iter()
+        .enumerate()
+        .map(|(i, gain)| (gain.name.clone(), i, gain.relative, 0.0))
+        .collect();
     vec![
         Block::text(
             "This uses all eligible tests, since before a test nobody knows whether it will have a clear winner.",
         ),
-        Block::Forest(Forest::new("CTR of the pick over a random pick", percent, 0.0, rows)),
+        Block::Forest(Forest::new("CTR of the pick over a random pick", percent, rows)),
     ]
 }
 
@@ -198,14 +230,9 @@ fn pooling(analysis: &Analysis) -> Vec<Block> {
             let index = index_of(analysis, &panel[0].name);
             let rows = panel
                 .iter()
-                .map(|row| (row.by.clone(), index, row.metrics.kendall_tau_b))
+                .map(|row| (row.by.clone(), index, row.metrics.kendall_tau_b, 0.0))
                 .collect();
-            Block::Forest(Forest::new(
-                format!("τ-b of “{}” {title}", panel[0].name),
-                decimal,
-                0.0,
-                rows,
-            ))
+            Block::Forest(Forest::new(format!("τ-b of “{}” {title}", panel[0].name), decimal, rows))
         };
         rows.chunk_by(|a, b| a.name == b.name).map(forest).collect()
     };
@@ -318,7 +345,7 @@ fn sensitivity(analysis: &Analysis) -> Vec<Block> {
                 once(subset.subset.replace('_', " ")),
                 p.name.clone(),
                 count(p.metrics.top1.n),
-                maybe(subset.metrics.random_top1, percent),
+                maybe(p.random_top1, percent),
                 interval(&p.metrics.top1, percent),
                 interval(&p.metrics.kendall_tau_b, decimal),
             ]

@@ -1,10 +1,10 @@
 //! Where a report's numbers come from.
 
 use super::blocks::{Block, Section, count, usd};
-use crate::predict::{Method, Predictor};
+use crate::predict::{FrozenRanker, Method, Predictor};
 use crate::service::jobs::Job;
 use crate::validity::analysis::Analysis;
-use crate::validity::study::Profile;
+use crate::validity::study::{Profile, Resampling};
 
 pub fn section(job: &Job, analysis: &Analysis) -> Section {
     let (spec, metrics) = (&job.spec, &analysis.rq1.metrics);
@@ -29,7 +29,11 @@ pub fn section(job: &Job, analysis: &Analysis) -> Section {
     add(
         "Intervals",
         format!(
-            "percentile bootstrap over tests, {} resamples; panels pooled by {}",
+            "percentile bootstrap over {}, {} resamples; panels pooled by {}",
+            match spec.rules.resampling {
+                Resampling::Packages => "tests",
+                Resampling::Stories => "stories",
+            },
             count(spec.rules.resamples),
             metrics.aggregation
         ),
@@ -55,9 +59,12 @@ pub fn section(job: &Job, analysis: &Analysis) -> Section {
 
 fn describe(predictor: &Predictor, profile: &Profile) -> String {
     match &predictor.method {
-        Method::Ranker { ranker_id, ranker_hash } => {
-            let which =
-                ranker_id.map_or("the built-in ranker".to_owned(), |id| format!("ranker {id}"));
+        Method::Ranker(FrozenRanker { ranker_id, ranker_hash, ranker_name, .. }) => {
+            let which = match (ranker_id, ranker_name) {
+                (Some(id), Some(name)) => format!("the ranker “{name}” ({id})"),
+                (Some(id), None) => format!("ranker {id}"),
+                (None, _) => "the built-in ranker".to_owned(),
+            };
             format!(
                 "{which}, using only heads that never saw a test’s story; SHA-256 {ranker_hash}"
             )
