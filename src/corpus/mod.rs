@@ -8,4 +8,4 @@ pub mod story;
 
 pub use outcome::{Counts, Outcome};
 pub use package::{Arm, DEFAULT_MIN_IMPRESSIONS, Package, Pair, Variant, content_hash};
-pub use send::{PastSend, dataset_hash};
+pub use send::{PastSend, dataset_hash, list_key};

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use chrono::NaiveDateTime;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use unicode_normalization::UnicodeNormalization;
 
 use super::{Outcome, Package, content_hash};
 
@@ -26,6 +27,16 @@ pub struct PastSend {
     pub columns: BTreeMap<String, f64>,
 }
 
+/// What a list is known by, however its name was typed.
+pub fn list_key(name: &str) -> String {
+    let name = name.trim_end_matches('.');
+    if name.is_ascii() {
+        name.to_ascii_lowercase()
+    } else {
+        name.nfkc().collect::<String>().to_lowercase()
+    }
+}
+
 /// The [`content_hash`] of the tests, and with it each send's text, list, date and outcome, in any
 /// order.
 pub fn dataset_hash(packages: &[Package], sends: &[PastSend]) -> String {
@@ -35,7 +46,7 @@ pub fn dataset_hash(packages: &[Package], sends: &[PastSend]) -> String {
     }
     let digest = |send: &PastSend| -> [u8; 32] {
         let mut hash = Sha256::new();
-        for words in [&send.text, &send.list] {
+        for words in [&send.text, &list_key(&send.list)] {
             hash.update((words.len() as u64).to_le_bytes());
             hash.update(words);
         }

@@ -6,14 +6,14 @@ use std::collections::{BTreeMap, HashSet};
 use chrono::NaiveDate;
 
 use super::columns::Columns;
-use super::contents::{Contents, Keys, Origin};
+use super::contents::{Contents, Keys, Origin, unify_lists};
 use super::header::Header;
 use super::layout::Role;
 use super::placing::{Placed, Test};
 use super::rows::Entry;
 use super::scores::{ScoreColumns, mean};
 use super::{DateOrder, FileReport, ImportError, Imported, UploadOption, dates, upworthy};
-use crate::corpus::{Arm, Counts, Outcome, Package, PastSend, Variant};
+use crate::corpus::{Arm, Counts, Outcome, Package, PastSend, Variant, list_key};
 use crate::invalid::{self, excerpt};
 use crate::limits;
 
@@ -29,6 +29,7 @@ pub struct Assembler<'a> {
 impl Assembler<'_> {
     pub fn contents(&self, placed: Placed) -> Result<Contents, ImportError> {
         let mut contents = Contents { sends: self.sends(placed.sends)?, ..Contents::default() };
+        unify_lists(contents.sends.iter_mut());
         let column = |key: &str| self.header.keys.iter().position(|other| other.as_str() == key);
         let (created_at, week) = (column("createdat"), column("testweek"));
         let end_date = self.header.first(Role::EndDate, |_| true);
@@ -39,7 +40,13 @@ impl Assembler<'_> {
                 upworthy::in_faulty_window(&test.name, cell(created_at), cell(week))
             });
             let variants = self.variants(&test)?;
-            let origin = Origin { days: self.days(&test.entries, end_date), name: test.name };
+            let list = test.entries[0].list;
+            let list = if test.entries.iter().all(|entry| entry.list == list) {
+                list_key(list)
+            } else {
+                String::new()
+            };
+            let origin = Origin { days: self.days(&test.entries, end_date), list, name: test.name };
             let package = Package {
                 key: keys.unused(&origin),
                 variants,

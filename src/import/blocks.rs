@@ -48,7 +48,9 @@ pub fn flatten(table: Table, allowance: &mut Allowance) -> Result<Table, ImportE
     for row in table.rows() {
         if let Some(next) = blocks.section(row) {
             if matches!(next, Section::Variant) {
-                allowance.would_fit(0, variants.len() * labels.len(), 0)?;
+                if variants.len() * labels.len() > limits::ROWS {
+                    return Err(past_limit(limits::ROWS, "values in blocks"));
+                }
                 variants.push((row.number, shared.clone()));
             }
             section = next;

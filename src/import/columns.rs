@@ -1,9 +1,12 @@
 //! Which column holds what.
 
+use std::collections::HashMap;
+
 use super::header::Header;
 use super::layout::{Mark, Role, TestMarks};
 use super::numbers::is_absent;
 use super::outcome_columns::{OutcomeColumns, Response};
+use super::placing::Rule;
 use super::table::Row;
 use super::{Choices, Mapping, Question, UploadOption, dates};
 
@@ -67,7 +70,7 @@ impl Columns {
         let text = settled(text(header, &choices.text_column), &mut questions);
         let grouping = settled(grouping(header, choices), &mut questions);
         let is_grouped = !matches!(grouping, Some(Grouping::None));
-        let date = settled(date(header, choices, is_grouped), &mut questions);
+        let date = settled(date(header, choices, grouping.as_ref()), &mut questions);
         if !is_grouped && date == Some(None) && choices.history != Some(true) {
             let mut question = header.missing(UploadOption::PackageColumn, "a test or a date", &[]);
             question.alternatives = vec![UploadOption::DateColumn, UploadOption::History];
@@ -95,6 +98,15 @@ impl Columns {
             (_, grouping, outcome) => {
                 Err(Box::new(Unsettled { questions, grouping, date, outcome }))
             }
+        }
+    }
+
+    pub fn rule(&self, header: &Header) -> Rule {
+        match self.grouping {
+            _ if self.date.is_none() => Rule::Always,
+            Grouping::None | Grouping::Test(_) => Rule::Always,
+            Grouping::Campaign(_) if !self.outcome.is_one_off(header) => Rule::RanTogether,
+            Grouping::Campaign(_) | Grouping::Marked(..) => Rule::SentTogether,
         }
     }
 
@@ -172,7 +184,7 @@ fn grouping(header: &Header, choices: &Choices) -> Found<Grouping> {
     if !choices.package_column.is_empty() {
         return all_named(header, option, &choices.package_column).map(Grouping::Test);
     } else if choices.history == Some(true) {
-        return Ok(Grouping::None);
+        return Ok(marked(header).unwrap_or(Grouping::None));
     }
     let find = |role| header.sole(option, &header.best(role, |column| header.is_in_use(column)));
     // Ad groups of different campaigns often share a name, so together they name one test.
@@ -194,7 +206,7 @@ fn marked(header: &Header) -> Option<Grouping> {
     is_used.then_some(Grouping::Marked(column, marks))
 }
 
-fn date(header: &Header, choices: &Choices, is_grouped: bool) -> Found<Option<usize>> {
+fn date(header: &Header, choices: &Choices, grouping: Option<&Grouping>) -> Found<Option<usize>> {
     if let Some(name) = &choices.date_column {
         return optional(header, UploadOption::DateColumn, name);
     }
@@ -205,15 +217,40 @@ fn date(header: &Header, choices: &Choices, is_grouped: bool) -> Found<Option<us
             || may_be_serial && header.mostly(column, |cell| dates::parse(cell).is_some())
     };
     let named = header.first(Role::Date, holds_dates);
-    if named.is_some() || is_grouped {
-        return Ok(named);
+    // Dates that cannot be read are refused at their row, unless nothing depends on them.
+    let unreadable = || {
+        let has_digits =
+            |cell: &str| cell.contains(char::is_numeric) && dates::parse_time(cell).is_none();
+        header.first(Role::Date, |c| header.mostly(c, has_digits) && !header.holds_numbers(c))
+    };
+    match grouping {
+        _ if named.is_some() => return Ok(named),
+        None | Some(Grouping::Test(_)) => return Ok(None),
+        Some(campaigns @ (Grouping::Campaign(_) | Grouping::Marked(..))) => {
+            return Ok(unreadable().filter(|&column| varies_within(header, campaigns, column)));
+        }
+        Some(Grouping::None) => {}
     }
     // Dates under an unknown name. Beside a campaign they could be anything, such as when it began.
     let is_date = |c| !header.has(c, Role::Ignored) && header.holds_written_dates(c);
     match header.first(Role::Created, holds_dates) {
         Some(created) => Ok(Some(created)),
-        None => header.sole(UploadOption::DateColumn, &header.matching(is_date)),
+        None => {
+            let found = header.sole(UploadOption::DateColumn, &header.matching(is_date))?;
+            Ok(found
+                .or_else(unreadable)
+                .filter(|_| found.is_some() || choices.history != Some(true)))
+        }
     }
+}
+
+/// Whether a column differs within some campaign, or some row has no campaign.
+fn varies_within(header: &Header, campaigns: &Grouping, column: usize) -> bool {
+    let mut firsts = HashMap::new();
+    header.rows().filter(|row| !is_absent(row.cell(column))).any(|row| {
+        let cell = row.cell(column);
+        campaigns.name(row).is_none_or(|name| *firsts.entry(name).or_insert(cell) != cell)
+    })
 }
 
 fn list(header: &Header, choices: &Choices) -> Found<Option<usize>> {

@@ -23,6 +23,27 @@ pub struct Origin {
     pub name: String,
     /// The first and the last on which it ran.
     pub days: Option<[NaiveDate; 2]>,
+    /// The [`corpus::list_key`] of its readers; empty if they are not named, or are several lists.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub list: String,
+}
+
+impl Origin {
+    /// Whether nothing in their days and lists says that two tests of one name differ.
+    pub(super) fn may_be(&self, other: &Self) -> bool {
+        let overlap = self.days.zip(other.days).is_none_or(|(a, b)| a[0] <= b[1] && b[0] <= a[1]);
+        overlap && (self.list == other.list || self.list.is_empty() || other.list.is_empty())
+    }
+}
+
+/// Spells each list as it is first spelt, so that a slip in typing does not split it.
+pub(super) fn unify_lists<'a>(sends: impl Iterator<Item = &'a mut PastSend>) {
+    let mut spellings = HashMap::new();
+    for send in sends {
+        let first =
+            spellings.entry(corpus::list_key(&send.list)).or_insert_with(|| send.list.clone());
+        send.list.clone_from(first);
+    }
 }
 
 impl Contents {
@@ -36,14 +57,15 @@ impl Contents {
     }
 
     pub(super) fn origin(&self, key: &str) -> Origin {
-        self.origins
-            .get(key)
-            .cloned()
-            .unwrap_or_else(|| Origin { name: key.to_owned(), days: None })
+        self.origins.get(key).cloned().unwrap_or_else(|| Origin {
+            name: key.to_owned(),
+            days: None,
+            list: String::new(),
+        })
     }
 
     pub(super) fn push(&mut self, package: Package, origin: Origin) {
-        if origin.days.is_some() || origin.name != package.key {
+        if origin.days.is_some() || origin.name != package.key || !origin.list.is_empty() {
             self.origins.insert(package.key.clone(), origin);
         }
         self.packages.push(package);
@@ -56,7 +78,7 @@ pub(super) struct Keys(pub HashSet<String>);
 
 impl Keys {
     /// Takes a test's own name if it is free, or else adds its first day or a number.
-    pub fn unused(&mut self, Origin { name, days }: &Origin) -> String {
+    pub fn unused(&mut self, Origin { name, days, .. }: &Origin) -> String {
         let dated = days.map(|[first, _]| format!("{name} / {first}"));
         let numbered = (self.0.len() + 1..).map(|number| format!("{name} / {number}"));
         let mut keys = std::iter::once(name.clone()).chain(dated).chain(numbered);

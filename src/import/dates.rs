@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use chrono::format::{Item, Parsed, StrftimeItems, parse_and_remainder};
 use chrono::{DateTime, Datelike, Month, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Weekday};
-use pure_rust_locales::{de_DE, en_US, es_ES, fr_FR};
+use pure_rust_locales::{de_DE, en_US, es_ES, fr_FR, it_IT, nl_NL, pt_BR};
 
 use super::DateOrder;
 use super::layout::Key;
@@ -84,7 +84,8 @@ static FORMATS: LazyLock<Formats> = LazyLock::new(|| {
         };
     }
     // Excel's German abbreviation of March is in no locale.
-    let months = names!(MON, ABMON: en_US, de_DE, fr_FR, es_ES).chain([("mrz".to_owned(), 2)]);
+    let months = names!(MON, ABMON: en_US, de_DE, fr_FR, es_ES, it_IT, nl_NL, pt_BR)
+        .chain([("mrz".to_owned(), 2)]);
     let days = names!(DAY, ABDAY: en_US, de_DE, fr_FR, es_ES);
     Formats {
         dates: DATES.map(|(format, fields)| (compile(format), fields)).into(),

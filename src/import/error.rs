@@ -95,7 +95,7 @@ impl Question {
             UploadOption::ClicksColumn => column("the clicks or opens"),
             UploadOption::RateColumn => column("the rate"),
             UploadOption::OutcomeColumn => column("the outcome"),
-            UploadOption::DateColumn => column("the date"),
+            UploadOption::DateColumn => column("the date") + " (blank for none)",
             UploadOption::ListColumn => column("the list"),
             UploadOption::RateUnit => format!("say which with {name}=percent or fraction"),
             UploadOption::DateOrder => format!("say which with {name}=day_first or month_first"),

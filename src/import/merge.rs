@@ -6,13 +6,16 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::contents::{Contents, Keys, Origin};
+use super::contents::{Contents, Keys, Origin, unify_lists};
 use super::outcome_columns::is_usual_name;
 use super::pairing::Pairing;
 use super::{ImportError, Measure, OutcomeForm};
-use crate::corpus::{Package, PastSend, Variant};
+use crate::corpus::{Package, PastSend, Variant, list_key};
 use crate::invalid::excerpt;
 use crate::limits;
+
+/// Each test is compared with every earlier one of its name.
+const MOST_COMPARISONS: usize = 25_000_000;
 
 /// What became of an upload's tests and sends: together, and each kind apart.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -69,7 +72,9 @@ impl Contents {
                            this file as a dataset of its own";
             return Err(ImportError::File(message.to_owned()));
         }
-        self.drop_replaced_by_other_kind(&mut later);
+        self.drop_sends_tested_in(&later);
+        later.drop_sends_tested_in(self);
+        unify_lists(self.sends.iter_mut().chain(&mut later.sends));
         let sends = merge_sends(&mut self.sends, std::mem::take(&mut later.sends));
         if self.sends.len() > limits::SENDS {
             let message = format!("the dataset would be over the limit of {} sends", limits::SENDS);
@@ -84,35 +89,35 @@ impl Contents {
         Ok(Changes { all, tests, sends })
     }
 
-    /// An export that was cut in the middle of a test shows one of its variants as a send.
-    fn drop_replaced_by_other_kind(&mut self, later: &mut Self) {
-        /// Drops the sends of `from` that are variants of a test which only `tested` has.
-        fn drop_tested(from: &mut Contents, tested: &Contents) {
-            let own: HashSet<_> =
-                from.origins.values().map(|origin| (&origin.name, origin.days)).collect();
-            let mut variants = HashSet::default();
-            for package in &tested.packages {
-                let Some(Origin { name, days: Some(days) }) = tested.origins.get(&package.key)
-                else {
-                    continue;
-                };
-                if days[0] == days[1] && !own.contains(&(name, Some(*days))) {
-                    variants.extend(
-                        package.variants.iter().map(|variant| (days[0], variant.text.as_str())),
-                    );
-                }
+    /// An export that was cut in the middle of a test shows one of its variants as a send. This
+    /// drops the sends that are variants of a test which only the `other` export has.
+    fn drop_sends_tested_in(&mut self, other: &Self) {
+        let own: HashSet<_> =
+            self.origins.values().map(|origin| (&origin.name, origin.days)).collect();
+        let mut variants = HashSet::default();
+        for package in &other.packages {
+            if let Some(Origin { name, days: Some(days), list }) = other.origins.get(&package.key)
+                && days[0] == days[1]
+                && !own.contains(&(name, Some(*days)))
+            {
+                variants.extend(
+                    package
+                        .variants
+                        .iter()
+                        .map(|variant| (days[0], list.clone(), variant.text.clone())),
+                );
             }
-            let sent: HashSet<_> =
-                tested.sends.iter().map(|send| (send.date, &send.text)).collect();
-            from.sends.retain(|send| {
-                let is_variant = send
-                    .date
-                    .is_some_and(|date| variants.contains(&(date.date(), send.text.as_str())));
-                !is_variant || sent.contains(&(send.date, &send.text))
-            });
         }
-        drop_tested(self, later);
-        drop_tested(later, self);
+        if variants.is_empty() {
+            return;
+        }
+        let sent: HashSet<_> = other.sends.iter().map(|send| (send.date, &send.text)).collect();
+        self.sends.retain(|send| {
+            let as_variant =
+                send.date.map(|date| (date.date(), list_key(&send.list), send.text.clone()));
+            !as_variant.is_some_and(|variant| variants.contains(&variant))
+                || sent.contains(&(send.date, &send.text))
+        });
     }
 
     /// Two tests are the same if they share a name and a text, and ran at the same time.
@@ -125,24 +130,33 @@ impl Contents {
             earlier.entry(origin.name.clone()).or_default().push((package, origin));
         }
         self.origins.clear();
+        let mut comparisons = 0;
         for mut package in std::mem::take(&mut later.packages) {
             let mut origin = later.origin(&package.key);
             let is_same = |(old, old_origin): &mut (Package, Origin)| {
-                let overlap = old_origin
-                    .days
-                    .zip(origin.days)
-                    .is_none_or(|(a, b)| a[0] <= b[1] && b[0] <= a[1]);
-                overlap && old.variants.iter().any(|old| has_text(&package.variants, &old.text))
+                old_origin.may_be(&origin)
+                    && old
+                        .variants
+                        .iter()
+                        .any(|old| package.variants.iter().any(|new| new.text == old.text))
             };
-            let namesakes = earlier.get_mut(&origin.name).into_iter();
-            let mut same =
-                namesakes.flat_map(|all| all.extract_if(.., is_same)).collect::<Vec<_>>();
+            let namesakes = earlier.get_mut(&origin.name);
+            comparisons += namesakes.as_ref().map_or(0, |all| all.len());
+            if comparisons > MOST_COMPARISONS {
+                let name = excerpt(&origin.name);
+                return Err(ImportError::TooLarge(format!(
+                    "too many tests share a name, such as {name}, to be merged"
+                )));
+            }
+            let mut same: Vec<_> =
+                namesakes.into_iter().flat_map(|all| all.extract_if(.., is_same)).collect();
             for (old, old_origin) in &mut same {
                 old.variants.sort_by(|a, b| a.text.cmp(&b.text));
                 origin.days = origin.days.or(old_origin.days);
-                for variant in &old.variants {
-                    if !has_text(&package.variants, &variant.text) {
-                        package.variants.push(variant.clone());
+                for old in &old.variants {
+                    match package.variants.iter_mut().find(|new| new.text == old.text) {
+                        Some(new) => keep_other_scores(&mut new.columns, &old.columns),
+                        None => package.variants.push(old.clone()),
                     }
                 }
             }
@@ -164,8 +178,11 @@ impl Contents {
     }
 }
 
-fn has_text(variants: &[Variant], text: &str) -> bool {
-    variants.iter().any(|variant| variant.text == text)
+/// An export with fewer columns loses nothing that an earlier one told.
+fn keep_other_scores(new: &mut BTreeMap<String, f64>, old: &BTreeMap<String, f64>) {
+    for (name, &score) in old {
+        new.entry(name.clone()).or_insert(score);
+    }
 }
 
 fn results(variants: &[Variant]) -> Vec<(&str, [u8; 16])> {
@@ -186,8 +203,8 @@ fn merge_sends(sends: &mut Vec<PastSend>, later: Vec<PastSend>) -> ChangeCounts 
             added.push((before, send));
             continue;
         };
-        // An export with fewer columns loses nothing that an earlier one told.
         let old = std::mem::take(&mut sends[at]);
+        keep_other_scores(&mut send.columns, &old.columns);
         send.source_id = send.source_id.or(old.source_id);
         if send.list.is_empty() {
             send.list = old.list;

@@ -206,11 +206,12 @@ impl Importer {
             return Err(ask("there is no such sheet", &tables));
         }
         tables.retain(|table| table.rows().next().is_some());
-        let has_header =
-            |table: &Table| header::named_row(table, [&self.choices, &self.earlier]).is_some();
-        if tables.len() > 1 && tables.iter().any(has_header) {
-            tables.retain(has_header);
-        }
+        // A sheet that names a text, a result and a test or date beats a summary with only two.
+        let kinds = |table: &Table| {
+            header::named_row(table, [&self.choices, &self.earlier]).map(|(_, kinds)| kinds.min(3))
+        };
+        let most = tables.iter().map(kinds).max().flatten();
+        tables.retain(|table| kinds(table) == most);
         match tables.len() {
             0 => Err(ImportError::File("the file is empty".to_owned())),
             1 => Ok(tables.swap_remove(0)),

@@ -6,7 +6,7 @@ use std::hash::Hash;
 use chrono::{NaiveTime, Timelike};
 use foldhash::{HashMap, HashSet};
 
-use crate::corpus::PastSend;
+use crate::corpus::{PastSend, story};
 
 pub struct Pairing<'a> {
     earlier: &'a [PastSend],
@@ -58,7 +58,8 @@ impl<'a> Pairing<'a> {
             }
         }
         for (new, send) in self.later.iter().enumerate() {
-            if let Some(alike) = of_later(send).and_then(|key| free.get_mut(&key))
+            if self.replaces[new].is_none()
+                && let Some(alike) = of_later(send).and_then(|key| free.get_mut(&key))
                 && alike.front().is_some_and(|&old| self.pair(new, old))
             {
                 alike.pop_front();
@@ -90,6 +91,13 @@ impl<'a> Pairing<'a> {
         };
         self.on_same_list(day, bare_day);
         self.on_same_list(bare_day, day);
+        // Saved in another encoding, a text loses its emoji and some of its punctuation.
+        let start = self.later.first().and_then(|send| send.date?.with_second(0));
+        let roughly = |send: &'a PastSend| {
+            let minute = send.date?.with_second(0).filter(|&minute| Some(minute) >= start)?;
+            Some((minute, story::fingerprint(&send.text)))
+        };
+        self.on_same_list(roughly, roughly);
     }
 
     /// Without dates, a text that recurs is known by its numbers or by its neighbours.

@@ -7,9 +7,15 @@ use foldhash::{HashMap, HashMapExt};
 
 use super::numbers;
 use super::rows::Entry;
+use crate::corpus::Outcome;
 
-/// Below this many impressions, rows are often alike by chance.
-const TELLING_IMPRESSIONS: u64 = 50;
+/// Rows with small numbers, as in a log of single readers, are often alike by chance.
+fn is_telling(entry: &Entry) -> bool {
+    match entry.outcome {
+        Outcome::Counts(counts) => counts.impressions >= 50,
+        Outcome::Rate(value) | Outcome::Amount(value) => value != 0.0 && value != 1.0,
+    }
+}
 
 /// Drops the later copy of identical blocks. A single row that is like another stays, since two
 /// real arms can be.
@@ -17,7 +23,7 @@ pub fn drop_copies(entries: &mut Vec<Entry>) {
     let firsts = first_places(entries.iter().map(|entry| Some(entry.row)));
     let mut keep = vec![true; entries.len()];
     for block in blocks(&firsts) {
-        if entries[block.clone()].iter().any(|entry| entry.outcome.reaches(TELLING_IMPRESSIONS)) {
+        if entries[block.clone()].iter().any(is_telling) {
             keep[block].fill(false);
         }
     }

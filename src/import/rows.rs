@@ -64,7 +64,7 @@ pub fn read(
         let (questions, date) = (vec![*question], columns.date);
         reader.with_date_order(questions, &columns.grouping, date)
     })?;
-    let mut entries = entries(&rows, &columns, &outcomes, &mut skipped)?;
+    let mut entries = entries(&header, &rows, &columns, &outcomes, &mut skipped)?;
     let before = entries.len();
     repeats::drop_copies(&mut entries);
     skipped.repeated_rows += before - entries.len();
@@ -124,11 +124,15 @@ fn keep_outcome(choices: &mut Choices, header: &Header, columns: &Columns) {
 }
 
 fn entries<'a>(
+    header: &Header,
     rows: &[Row<'a>],
     columns: &Columns,
     outcomes: &OutcomeReader,
     skipped: &mut SkippedRows,
 ) -> Result<Vec<Entry<'a>>, ImportError> {
+    // An email in a campaign with dates may be a single send, which is known only later.
+    let has_mailings = matches!(columns.grouping, Grouping::Campaign(_))
+        && columns.rule(header) == Rule::SentTogether;
     let mut entries = Vec::with_capacity(rows.len());
     for &row in rows {
         let group = columns.grouping.name(row);
@@ -142,9 +146,7 @@ fn entries<'a>(
                 invalid::text(what, value, most).map_err(ImportError::in_row(row.number))?;
             }
         }
-        // A campaign with a date may be a single send, which is known only later.
-        let in_test = group.is_some()
-            && (columns.date.is_none() || !matches!(columns.grouping, Grouping::Campaign(_)));
+        let in_test = group.is_some() && !has_mailings;
         match outcomes.read(row, in_test)? {
             RowOutcome::NeverShown => skipped.no_impressions += 1,
             RowOutcome::Blank => skipped.no_outcome += 1,
@@ -215,13 +217,7 @@ impl<'a> Reader<'a> {
         entries: Vec<Entry<'e>>,
         skipped: &mut SkippedRows,
     ) -> Result<Placed<'e>, ImportError> {
-        let rule = match columns.grouping {
-            _ if columns.date.is_none() => Rule::Always,
-            Grouping::None | Grouping::Test(_) => Rule::Always,
-            Grouping::Campaign(_) if !columns.outcome.is_one_off(self.header) => Rule::RanTogether,
-            Grouping::Campaign(_) | Grouping::Marked(..) => Rule::SentTogether,
-        };
-        let mut placed = placing::place(entries, rule);
+        let mut placed = placing::place(entries, columns.rule(self.header));
         let undated = placed.sends.iter().find(|send| send.date.is_none());
         let is_history = columns.date.is_none() && self.choices.history == Some(true);
         if let Some(send) = undated.filter(|_| !is_history) {

@@ -36,8 +36,12 @@ impl<'a> ScoreColumns<'a> {
             let filled = cells.filter(|cell| !cell.is_empty()).count();
             allowance.keep_scores(filled, &header.names[column]).then_some((column, mark))
         };
-        let columns =
-            candidates.into_iter().filter_map(with_mark).take(limits::SCORE_COLUMNS).collect();
+        let columns = candidates
+            .into_iter()
+            .take(2 * limits::SCORE_COLUMNS)
+            .filter_map(with_mark)
+            .take(limits::SCORE_COLUMNS)
+            .collect();
         Self { header, columns }
     }
 

@@ -86,7 +86,10 @@ impl Table {
         if cells.len() > limits::COLUMNS {
             return Err(past_limit(limits::COLUMNS, "columns"));
         }
-        let bytes = cells.clone().map(str::len).sum();
+        // A control character is stored as six.
+        let stored =
+            |cell: &str| cell.len() + 5 * cell.bytes().filter(u8::is_ascii_control).count();
+        let bytes = cells.clone().map(stored).sum();
         allowance.spend(usize::from(bytes > 0), cells.len(), bytes)?;
         let before = (self.text.len(), self.cell_ends.len());
         for cell in cells.map(str::trim) {

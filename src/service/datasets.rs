@@ -65,6 +65,14 @@ impl Audit {
                 "{repeated} rows repeat an earlier block of the file, and count once."
             ));
         }
+        let Screening { packages, ref dropped, .. } = findings.screening;
+        if packages > 1 && dropped.packages_with_one_text == packages {
+            notes.push(
+                "No test has two texts. If the rows are past sends, upload the file as a history, \
+                 in which every row is a send."
+                    .to_owned(),
+            );
+        }
         if let Some(history) = &findings.history {
             if history.first_date.is_none() {
                 notes.push(

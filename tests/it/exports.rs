@@ -127,7 +127,7 @@ fn read(file: impl Into<Vec<u8>>, choices: &Choices) -> Result<Imported, String>
 }
 
 #[track_caller]
-fn assert_same(form: &str, file: impl Into<Vec<u8>>, choices: &Choices) {
+pub fn assert_same(form: &str, file: impl Into<Vec<u8>>, choices: &Choices) {
     let found = read(file, choices).map(|imported| content_hash(&imported.contents.packages));
     assert_eq!(
         found,
@@ -137,7 +137,7 @@ fn assert_same(form: &str, file: impl Into<Vec<u8>>, choices: &Choices) {
 }
 
 #[track_caller]
-fn assert_refused(file: impl Into<Vec<u8>>, causes: &[&str]) {
+pub fn assert_refused(file: impl Into<Vec<u8>>, causes: &[&str]) {
     let error = read(file, &Choices::default()).err().expect("a refusal");
     assert!(causes.iter().all(|cause| error.contains(cause)), "{error}");
 }
@@ -361,119 +361,4 @@ fn what_is_not_one_table_is_refused_as_such() {
     assert_refused(HEADER.join(","), &["no row"]);
     assert_refused(&gzip(clean())[..40], &["gzip"]);
     assert_refused(&workbook(1)[..900], &["xlsx"]);
-}
-
-#[test]
-fn a_percent_cell_is_read_as_it_is_shown() {
-    assert_eq!(outcomes(fixture("percent-cells.xlsx"), ""), "[10000/210 10000/298]");
-    let sheet = |format: &str, rates: [f64; 2]| {
-        let (mut book, format) = (
-            rust_xlsxwriter::Workbook::new(),
-            rust_xlsxwriter::Format::new().set_num_format(format),
-        );
-        let sheet = book.add_worksheet();
-        sheet.write_row(0, 0, ["Test", "Headline", "Impressions", "CTR"]).unwrap();
-        for (row, text, rate) in [(1, "A", rates[0]), (2, "B", rates[1])] {
-            sheet.write_row(row, 0, ["a", text, "10000"]).unwrap();
-            sheet.write_with_format(row, 3, rate, &format).unwrap();
-        }
-        book.save_to_buffer().unwrap()
-    };
-    for file in [
-        sheet("0.0%", [0.0298, 0.005]),
-        sheet("0.00\"%\"", [2.98, 0.5]),
-        sheet("0.00\\%", [2.98, 0.5]),
-    ] {
-        assert_eq!(outcomes(file, ""), "[10000/298 10000/50]");
-    }
-    // The same cells, after a program has dropped their format.
-    let bare = "test,headline,impressions,CTR (%)\na,A,10000,0.0298\na,B,10000,0.021\n";
-    assert_eq!(questions(bare, ""), "rate_unit()");
-}
-
-#[test]
-fn merged_cells_summaries_and_broken_formulas() {
-    let file = fixture("merged-and-untidy.xlsx");
-    assert_eq!(outcomes(file.clone(), ""), "[4090/850 4100/1010] [4010/800 4000/920]");
-    assert_eq!(read_with(file, "").unwrap().report.skipped_rows.totals, 1);
-    assert_same(
-        "an unknown label",
-        clean() + "Everything,Together,30200,1809\n",
-        &Choices::default(),
-    );
-    assert_same("German", clean() + "Gesamt: Konto,--,9,1\n", &Choices::default());
-    assert_refused(fixture("error-cell.xlsx"), &["row 3", "#REF!"]);
-    assert_refused(clean() + "Winter,#NAME?,100,1\n", &["row 8", "#NAME?"]);
-    assert_refused(clean() + "#N/A,Hello,100,1\n", &["row 8", "#N/A"]);
-}
-
-#[test]
-fn an_encoding_is_named_in_the_audit_and_can_be_chosen() {
-    assert_refused(fixture("one-bad-byte.csv"), &["row 3", "UTF-8", "encoding="]);
-    assert_refused([clean().as_bytes(), b"Winter,It\x92s,9,1\n"].concat(), &["row 8"]);
-    assert_refused(fixture("utf16-no-bom.tsv"), &["encoding=utf-16le"]);
-    assert_eq!(outcomes(fixture("utf16-no-bom.tsv"), "encoding=utf-16le"), "[4000/120 4000/160]");
-
-    let guessed = read_with(fixture("mac-roman.csv"), "").unwrap();
-    assert_eq!(guessed.report.encoding.as_deref(), Some("windows-1252"));
-    let chosen = read_with(fixture("mac-roman.csv"), "encoding=macintosh").unwrap();
-    assert_eq!(chosen.report.encoding.as_deref(), Some("macintosh"));
-    assert_eq!(chosen.contents.packages[0].texts(), ["It’s time to sow", "One more thing…"]);
-    assert_eq!(questions(fixture("mac-roman.csv"), "encoding=utf-8"), "encoding()");
-    assert_eq!(questions(clean(), "encoding=klingon"), "encoding()");
-}
-
-#[test]
-fn a_repeated_block_counts_once_and_a_repeated_row_twice() {
-    assert_eq!(outcomes(fixture("pasted-twice.csv"), ""), "[4000/95 4000/120] [4000/90 4000/130]");
-    assert_eq!(
-        read_with(fixture("pasted-twice.csv"), "").unwrap().report.skipped_rows.repeated_rows,
-        2
-    );
-    assert_same("with its header", clean().repeat(3), &Choices::default());
-    let file = |rows: &str, counts: &str| {
-        let rows: String = rows.chars().map(|text| format!("t,{text},{counts}\n")).collect();
-        format!("test,headline,impressions,clicks\n{rows}")
-    };
-    for (rows, expected) in [
-        ("AABB", "[200/2 200/2]"),
-        ("ABA", "[200/2 100/1]"),
-        ("AAAAB", "[400/4 100/1]"),
-        ("ABBABB", "[100/1 200/2]"),
-        ("ABCCBA", "[100/1 100/1 100/1]"),
-    ] {
-        assert_eq!(outcomes(file(rows, "100,1"), ""), expected, "{rows}");
-    }
-    // A log with a row for each reader repeats itself by chance.
-    assert_eq!(outcomes(file("ABABAB", "1,0"), ""), "[3/0 3/0]");
-}
-
-#[test]
-fn pythons_nan_is_blank() {
-    let package = &read_with(fixture("python-nan.jsonl"), "").unwrap().contents.packages[0];
-    let scores: Vec<_> = package.variants.iter().map(|v| v.columns.get("vendor_score")).collect();
-    assert_eq!(scores, [Some(&0.4), None]);
-    let quoted =
-        r#"{"date": "2026-03-05", "title": "\"NaN\" or NaN\\", "views": 3, "x": -Infinity}"#;
-    assert_eq!(read_with(quoted, "").unwrap().contents.sends[0].text, r#""NaN" or NaN\"#);
-}
-
-#[test]
-fn the_outcomes_own_rate_is_no_predictor() {
-    let file = "test,headline,impressions,clicks,CTR,result,vendor\na,A,3000,100,3.33%,0.0333,0.2\na,B,3000,50,1.67%,0.0167,0.1\n";
-    assert_eq!(read_with(file, "").unwrap().report.columns.unwrap().scores, ["vendor"]);
-}
-
-#[test]
-fn several_columns_can_name_the_test_and_make_the_text() {
-    let file = fixture("google-ads-two-headlines.csv");
-    let both = "text_column=Headline 1&text_column=Headline 2";
-    assert_eq!(outcomes(file.clone(), both), "[4000/120 4000/240 4000/160]");
-    assert_eq!(
-        read_with(file, both).unwrap().contents.packages[0].texts()[1],
-        "Garden tools | Lasts ten years"
-    );
-    let file =
-        "site,story,headline,impressions,clicks\nx,1,A,9,1\nx,1,B,9,2\ny,1,A,9,3\ny,1,B,9,4\n";
-    assert_eq!(outcomes(file, "package_column=site&package_column=story"), "[9/1 9/2] [9/3 9/4]");
 }

@@ -22,6 +22,7 @@ mod inflation;
 mod jobs;
 mod limits;
 mod merging;
+mod misreads;
 mod odds;
 mod openapi;
 mod rankers;

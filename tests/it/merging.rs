@@ -41,6 +41,8 @@ fn a_dated_send_is_known_by_its_id_or_by_its_date_list_and_text() {
     {
         assert_eq!(merged(header, "", [old, later, later]), [0, 1, 1]);
     }
+    let resaved = "2026-03-01T09:00,x,It's?,5";
+    assert_eq!(merged(header, "", ["2026-03-01T09:00,x,It’s🌱,1", resaved, resaved]), [0, 1, 0]);
     let retitled = "v1,2026-03-01,Better,9";
     assert_eq!(
         merged("Content,Date,Video title,Views", "", ["v1,2026-03-01,First,1", retitled, retitled]),
@@ -84,8 +86,33 @@ fn a_test_is_known_by_its_name_its_texts_and_its_days() {
     let both = format!("{march} {april}");
     assert_eq!(merged(header, "", [march, april, &both]), [1, 0, 0]);
     assert_eq!(merged(header, "", [april, &both, &both]), [1, 0, 1]);
+    let (x, y) =
+        ("K,x,2026-03-01,A,9,1 K,x,2026-03-01,B,9,2", "K,y,2026-03-01,A,9,3 K,y,2026-03-01,B,9,4");
+    let lists = format!("{x} {y}");
+    assert_eq!(
+        merged("campaign,list,date,subject,delivered,opens", "", [&lists, y, &lists]),
+        [0, 0, 1]
+    );
     // An export that was cut in the middle of a test.
     assert_eq!(merged(header, "", ["K,2026-03-01,A,9,1", march, march]), [1, 0, 0]);
+}
+
+#[test]
+fn scores_that_a_later_export_lacks_are_kept() {
+    let read = |file: &str| read_with(file, "").unwrap().contents;
+    let mut contents =
+        read("test,date,title,views,vendor\nt,,A,1,0.1\nt,,B,2,0.7\n,2026-03-01,C,3,0.4\n");
+    contents.merge(read("test,date,title,views\nt,,A,5\nt,,B,6\n,2026-03-01,C,7\n")).unwrap();
+    let (variant, send) = (&contents.packages[0].variants[1], &contents.sends[0]);
+    assert_eq!(
+        [
+            variant.outcome.value(),
+            variant.columns["vendor"],
+            send.outcome.value(),
+            send.columns["vendor"]
+        ],
+        [6.0, 0.7, 7.0, 0.4]
+    );
 }
 
 #[tokio::test]
