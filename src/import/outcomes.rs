@@ -124,9 +124,8 @@ impl<'a> OutcomeReader<'a> {
             });
         };
         let nothing = |cell: &str| is_absent(cell) || is_zero(cell);
-        if nothing(row.cell(impressions)) && nothing(response) {
-            return Ok(RowOutcome::NeverShown);
-        } else if is_absent(row.cell(impressions)) && !in_test {
+        let shown = row.cell(impressions);
+        if nothing(shown) && nothing(response) || is_absent(shown) && !in_test {
             return Ok(RowOutcome::NeverShown);
         }
         let impressions =

@@ -8,7 +8,7 @@ use super::datasets::{Dataset, checked_min_impressions};
 use super::uploads::{self, Prepared, Upload};
 use super::{Created, Error, Result, Service};
 use crate::blocking;
-use crate::import::{Imported, check_same_outcome};
+use crate::import::{Contents, Imported, check_same_outcome};
 use crate::store::contents::Merge;
 use crate::store::datasets::DatasetRow;
 use crate::store::idempotency::Idempotency;
@@ -58,8 +58,10 @@ impl Service {
             let stored = self.store.dataset_contents(id).await?;
             let (later, held) = (Arc::clone(&later), Arc::clone(&turn));
             let (prepared, changes) = blocking(move || -> Result<_> {
-                let (stored, _held) = (stored.parse()?, held);
-                let (mut merged, mut contents) = (Imported::clone(&later), stored.clone());
+                let (mut stored, _held) = (stored.parse()?, held);
+                let sends = std::mem::take(&mut stored.sends);
+                let mut contents = Contents { sends, ..stored.clone() };
+                let mut merged = Imported::clone(&later);
                 let changes = contents.merge(merged.contents)?;
                 merged.contents = contents;
                 merged.report.offer_scores_of(&report);

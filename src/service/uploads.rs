@@ -199,7 +199,7 @@ pub(super) struct Prepared {
 }
 
 impl Prepared {
-    /// `stored` is what the dataset holds so far.
+    /// `stored` holds the packages that the dataset has so far.
     pub fn new(
         Imported { contents, report, choices, first_rows, .. }: Imported,
         min_impressions: Option<u64>,

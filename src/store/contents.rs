@@ -21,11 +21,12 @@ pub struct Writes {
     bodies: Vec<String>,
     origins: Vec<Option<String>>,
     dropped_keys: Vec<String>,
-    /// All batches, or none if the sends stay as they are.
-    send_batches: Option<Vec<String>>,
+    /// They replace all that are stored.
+    send_batches: Vec<String>,
 }
 
 impl Writes {
+    /// `stored` are the packages so far. Those that stay the same are not written again.
     pub fn of(contents: &Contents, stored: Option<&Contents>) -> Result<Self> {
         let nothing = Contents::default();
         let stored = stored.unwrap_or(&nothing);
@@ -39,16 +40,13 @@ impl Writes {
         let origin =
             |package: &&Package| contents.origins.get(&package.key).map(to_json).transpose();
         let dropped = stored.packages.iter().filter(|old| contents.package(&old.key).is_none());
-        let batches =
-            || contents.sends.par_chunks(SENDS_IN_BATCH).map(|batch| to_json(&batch)).collect();
+        let batches = contents.sends.par_chunks(SENDS_IN_BATCH).map(|batch| to_json(&batch));
         Ok(Self {
             keys: changed.iter().map(|package| package.key.clone()).collect(),
             bodies: changed.par_iter().map(to_json).collect::<Result<_>>()?,
             origins: changed.iter().map(origin).collect::<Result<_>>()?,
             dropped_keys: dropped.map(|package| package.key.clone()).collect(),
-            send_batches: (contents.sends != stored.sends)
-                .then::<Result<_>, _>(batches)
-                .transpose()?,
+            send_batches: batches.collect::<Result<_>>()?,
         })
     }
 
@@ -78,11 +76,11 @@ impl Writes {
             .execute(&mut *connection)
             .await?;
         }
-        let Some(batches) = &self.send_batches else { return Ok(()) };
+
         sqlx::query!("delete from send_batches where dataset_id = $1", dataset_id)
             .execute(&mut *connection)
             .await?;
-        for (first, body) in (0..).step_by(SENDS_IN_BATCH).zip(batches) {
+        for (first, body) in (0..).step_by(SENDS_IN_BATCH).zip(&self.send_batches) {
             sqlx::query!(
                 "insert into send_batches values ($1, $2, $3::text::json)",
                 dataset_id,
