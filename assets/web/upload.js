@@ -22,6 +22,7 @@ const LABELS = new Map([
   ["sheet", "Sheet"],
 ]);
 const OUTCOME_OPTIONS = ["clicks_column", "rate_column", "outcome_column"];
+const UNANSWERED = "Choose…";
 const OPTIONAL_COLUMNS = ["impressions_column", "date_column", "list_column"];
 
 /** @type {(view: HTMLElement) => Promise<void>} */
@@ -82,11 +83,11 @@ function controls(options, reread) {
   };
   return {
     /** @type {(name: string, choices: string[], current?: string) => HTMLElement} */
-    chooser(name, choices, current = options[name]?.join(" + ") ?? "") {
+    chooser(name, choices, current = options[name]?.join(" + ") ?? UNANSWERED) {
       const canBeNone = OPTIONAL_COLUMNS.includes(name);
       const all = [...new Set([current, ...(canBeNone ? [""] : []), ...choices.filter(Boolean)])];
       const label = (/** @type {string} */ value) =>
-        (name === "date_order" ? words(value) : value) || (canBeNone ? "None" : "Choose…");
+        (name === "date_order" ? words(value) : value) || "None";
       const control = select(
         all.map((value) => [value, label(value)]),
         current,
@@ -129,7 +130,7 @@ function columnsCard({ audit }, form, save) {
   return card(
     "Are these the right columns?",
     row(
-      form.chooser("package_column", columns.all, columns.package.join(" + ")),
+      form.chooser("package_column", columns.all, columns.package.join(" + ") || "None"),
       form.chooser("text_column", columns.all, columns.text),
       form.chooser("impressions_column", columns.all, columns.impressions ?? ""),
       form.chooser(columns.clicks ? "clicks_column" : "outcome_column", columns.all, outcome),

@@ -186,7 +186,14 @@ fn grouping(header: &Header, choices: &Choices) -> Found<Grouping> {
     } else if choices.history == Some(true) {
         return Ok(marked(header).unwrap_or(Grouping::None));
     }
-    let find = |role| header.sole(option, &header.best(role, |column| header.is_in_use(column)));
+    // A column "A/B test" may only say whether there was one.
+    let is_flag = |cell: &str| {
+        ["yes", "no", "true", "false", "ja", "nein", "oui", "non"]
+            .iter()
+            .any(|flag| flag.eq_ignore_ascii_case(cell))
+    };
+    let names_groups = |column| header.is_in_use(column) && !header.mostly(column, is_flag);
+    let find = |role| header.sole(option, &header.best(role, names_groups));
     // Ad groups of different campaigns often share a name, so together they name one test.
     let ads: Vec<usize> = find(Role::Campaign)?.into_iter().chain(find(Role::AdGroup)?).collect();
     match find(Role::Test)? {

@@ -31,7 +31,10 @@ pub fn decode<'a>(
         && let Some(at) = stray_byte(bytes)
     {
         let problem = "has a character that is not UTF-8, in a file where others are";
-        return Err(ask(problem.to_owned(), None).in_row(row_at(bytes, at)).into());
+        // Japanese and Chinese encodings hold bits of valid UTF-8 by chance.
+        let likely =
+            (!encoding.is_single_byte() && !damaged).then(|| encoding.name().to_lowercase());
+        return Err(ask(problem.to_owned(), likely.as_deref()).in_row(row_at(bytes, at)).into());
     } else if damaged {
         let at = text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
         let question = ask(format!("is not valid {}", encoding.name()), None);

@@ -46,6 +46,12 @@ pub fn parse_loosely(cell: &str) -> Option<Number> {
     parse(cell, DecimalMark::Point).or_else(|| parse(cell, DecimalMark::Comma))
 }
 
+/// A cell's digits as a count, whatever groups them. For comparing columns before they are read.
+pub fn count_loosely(cell: &str) -> f64 {
+    let digits = cell.trim_end_matches(".0").bytes().filter(u8::is_ascii_digit);
+    digits.fold(0.0, |count, digit| 10.0 * count + f64::from(digit - b'0'))
+}
+
 pub fn parse(cell: &str, mark: DecimalMark) -> Option<Number> {
     if cell.bytes().all(|byte| byte.is_ascii_digit()) {
         let value = cell.parse().ok().filter(|value: &f64| value.is_finite())?;

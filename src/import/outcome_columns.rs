@@ -2,6 +2,8 @@
 
 use super::header::Header;
 use super::layout::{KNOWN, Key, Role};
+use super::numbers::{count_loosely, parse_loosely};
+use super::table::Row;
 use super::{Choices, Measure, OutcomeForm, Question, UploadOption};
 use crate::invalid::excerpt;
 
@@ -64,6 +66,24 @@ fn is_rate(header: &Header, column: usize) -> bool {
     roles.iter().any(|&role| header.has(column, role))
         || header.holds_percentages(column)
         || last_word.eq_ignore_ascii_case("rate")
+}
+
+/// Whether the first rows show a rate to be clicks over opens, and not over the impressions.
+fn is_per_open(header: &Header, rate: usize, impressions: Option<usize>) -> bool {
+    let first = |action: &Action| action.count_columns(header).first().copied();
+    let (Some(clicks), Some(opens), Some(shown)) = (first(&CLICKS), first(&OPENS), impressions)
+    else {
+        return false;
+    };
+    let rows_that_fit = |base: usize| {
+        let fits = |row: &Row| {
+            let share = count_loosely(row.cell(clicks)) / count_loosely(row.cell(base));
+            let written = parse_loosely(row.cell(rate)).map_or(f64::NAN, |rate| rate.value);
+            [written, written / 100.0].iter().any(|written| (written / share - 1.0).abs() < 0.03)
+        };
+        header.rows().take(50).filter(fits).count()
+    };
+    CLICKS.is_in(header, rate) && rows_that_fit(opens) > rows_that_fit(shown)
 }
 
 /// `opens` or `clicks`, for a column with a usual name for them or for their rate.
@@ -237,7 +257,7 @@ impl Finder<'_> {
             // Only the user can say what an unknown rate, or a rate per open, is a share of.
             let is_of_impressions =
                 Action::of(header, column).is_some() || option != UploadOption::OutcomeColumn;
-            if !header.has(column, Role::OtherClickRate) {
+            if !header.has(column, Role::OtherClickRate) && !is_per_open(header, column, found) {
                 (Response::Rate, impressions.filter(|_| is_of_impressions || is_named))
             } else if let Some(base) =
                 found.filter(|&base| is_named && header.has(base, Role::Deliveries))

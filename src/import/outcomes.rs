@@ -175,7 +175,14 @@ impl<'a> OutcomeReader<'a> {
 
     fn amount(&self, row: Row) -> Result<f64, ImportError> {
         let column = self.columns.column;
-        let amount = numbers::parse(without_currency(row.cell(column)), self.response_mark);
+        let cell = without_currency(row.cell(column));
+        // Sites shorten 1,200 to 1.2K.
+        let shortened =
+            [("K", 1e3), ("k", 1e3), ("M", 1e6)].into_iter().find_map(|(suffix, factor)| {
+                let number = numbers::parse_loosely(cell.strip_suffix(suffix)?.trim_end())?;
+                Some(Number { value: (number.value * factor).round(), ..number })
+            });
+        let amount = shortened.or_else(|| numbers::parse(cell, self.response_mark));
         let amount =
             amount.filter(|amount| !amount.percent && amount.value.abs() <= limits::COUNT as f64);
         let refuse = || {

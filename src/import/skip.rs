@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::columns::Columns;
 use super::header::Header;
 use super::layout::{KNOWN, Key, Mark, Role};
-use super::numbers::{is_absent, is_formula_error};
+use super::numbers::{count_loosely, is_absent, is_formula_error};
 use super::table::Row;
 use super::{ImportError, SkippedRows};
 use crate::invalid::{self, excerpt};
@@ -129,10 +129,7 @@ fn sums_the_others(rows: &[Row], at: usize, columns: &Columns) -> bool {
     let (Some(impressions), Some(&row)) = (columns.outcome.impressions, rows.get(at)) else {
         return false;
     };
-    let count = |row: &Row, column: usize| {
-        let digits = row.cell(column).trim_end_matches(".0").bytes().filter(u8::is_ascii_digit);
-        digits.fold(0.0, |count, digit| 10.0 * count + f64::from(digit - b'0'))
-    };
+    let count = |row: &Row, column: usize| count_loosely(row.cell(column));
     let is_sum = |c| {
         count(&row, c) > 0.0
             && 2.0 * count(&row, c) == rows.iter().map(|row| count(row, c)).sum::<f64>()

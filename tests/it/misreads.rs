@@ -147,3 +147,26 @@ fn a_list_is_one_list_however_it_is_typed() {
         ["Café club", "Café club", "Café club 2"]
     );
 }
+
+#[test]
+fn a_rate_per_open_gives_no_clicks_in_an_unknown_tool_either() {
+    let file = |rate: &str| {
+        format!("Date,Subject,Delivered,Opens,Clicks,CTR\n2026-03-01,A,8000,3600,360,{rate}\n")
+    };
+    assert_eq!(outcomes(file("10%"), "rate_column=CTR"), "rate=0.1");
+    assert_eq!(outcomes(file("4.5%"), "rate_column=CTR"), "8000/360");
+}
+
+#[test]
+fn a_yes_or_no_names_no_test() {
+    let file = "Date,Title,A/B test,Claps\n2026-03-01,A,No,1.2K\n2026-03-08,B,No,950\n";
+    assert_eq!(outcomes(file, ""), "1200 950");
+}
+
+#[test]
+fn a_japanese_file_that_is_taken_for_a_mixed_one_is_told_its_encoding() {
+    let text = "date,title,views\n2026-03-01,ﾃｽﾄ 春の種まきをはじめましょう。今週の庭のようす,3\n";
+    let file = encoding_rs::SHIFT_JIS.encode(text).0;
+    assert_eq!(questions(file.clone(), ""), "encoding(shift_jis)");
+    assert_eq!(outcomes(file, "encoding=shift_jis"), "3");
+}
