@@ -2154,6 +2154,12 @@ components:
                 type: integer
                 description: The number of packages behind the figure.
                 minimum: 0
+              stories:
+                type:
+                - integer
+                - 'null'
+                description: The stories that those packages form. Absent from results of release 0.1.
+                minimum: 0
           bottom1:
             type: object
             description: A figure over packages. With no package to go on, the mean and the interval are null.
@@ -2176,6 +2182,12 @@ components:
               n:
                 type: integer
                 description: The number of packages behind the figure.
+                minimum: 0
+              stories:
+                type:
+                - integer
+                - 'null'
+                description: The stories that those packages form. Absent from results of release 0.1.
                 minimum: 0
           lift:
             type: object
@@ -2200,6 +2212,12 @@ components:
                 type: integer
                 description: The number of packages behind the figure.
                 minimum: 0
+              stories:
+                type:
+                - integer
+                - 'null'
+                description: The stories that those packages form. Absent from results of release 0.1.
+                minimum: 0
           kendall_tau_b:
             type: object
             description: A figure over packages. With no package to go on, the mean and the interval are null.
@@ -2222,6 +2240,12 @@ components:
               n:
                 type: integer
                 description: The number of packages behind the figure.
+                minimum: 0
+              stories:
+                type:
+                - integer
+                - 'null'
+                description: The stories that those packages form. Absent from results of release 0.1.
                 minimum: 0
           spearman_rho:
             type: object
@@ -2246,6 +2270,12 @@ components:
                 type: integer
                 description: The number of packages behind the figure.
                 minimum: 0
+              stories:
+                type:
+                - integer
+                - 'null'
+                description: The stories that those packages form. Absent from results of release 0.1.
+                minimum: 0
           gamma:
             type: object
             description: A figure over packages. With no package to go on, the mean and the interval are null.
@@ -2269,6 +2299,12 @@ components:
                 type: integer
                 description: The number of packages behind the figure.
                 minimum: 0
+              stories:
+                type:
+                - integer
+                - 'null'
+                description: The stories that those packages form. Absent from results of release 0.1.
+                minimum: 0
       - type: object
         required:
         - name
@@ -2279,6 +2315,31 @@ components:
           by:
             type: string
             description: The pooling rule or the persona.
+    Calibration:
+      type: object
+      description: Within a test, true logit CTR is a slope times the score, plus noise.
+      required:
+      - slope
+      - residual_sd
+      properties:
+        slope:
+          type: number
+          format: double
+          description: The slope's expected value.
+        slope_sd:
+          type: number
+          format: double
+          description: How unsure the slope is.
+        residual_sd:
+          type: number
+          format: double
+          description: The SD of the noise.
+        base_logit:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: A typical variant's logit CTR; null where the audience's rate is not known.
     Call:
       type: string
       description: '`clear` when one variant wins with a probability of at least 0.8.'
@@ -2384,6 +2445,14 @@ components:
         relative:
           $ref: '#/components/schemas/Estimate'
           description: The same as a share of the package's random CTR.
+    CtrSource:
+      type: string
+      description: 'Where a CTR comes from. `example` means that none is known: go by `clicks_per_variant`.'
+      enum:
+      - counts
+      - request
+      - audience
+      - example
     Dataset:
       type: object
       required:
@@ -2727,6 +2796,12 @@ components:
           type: integer
           description: The number of packages behind the figure.
           minimum: 0
+        stories:
+          type:
+          - integer
+          - 'null'
+          description: The stories that those packages form. Absent from results of release 0.1.
+          minimum: 0
     Evidence:
       type: object
       description: How sure a real test is of its winner.
@@ -2839,6 +2914,34 @@ components:
       enum:
       - first_person
       - third_person
+    FrozenRanker:
+      type: object
+      description: Which ranker it is, in terms that outlast the ranker.
+      required:
+      - ranker_hash
+      properties:
+        ranker_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: Null for the built-in ranker.
+        ranker_hash:
+          type: string
+          description: The SHA-256 of the ranker's file.
+        ranker_name:
+          type:
+          - string
+          - 'null'
+          description: The name of a ranker of your own.
+        odds:
+          oneOf:
+          - $ref: '#/components/schemas/Calibration'
+            description: The odds that it gives without `validated_by`. Null in jobs of release 0.1.
+          - type: 'null'
+        misses_near_copies:
+          type: boolean
+          description: Release 0.1 trained it, so it cannot recognise near-copies of its training texts.
     Funnel:
       type: object
       description: How many packages are left after each step of screening.
@@ -2896,6 +2999,12 @@ components:
                 type: integer
                 description: The number of packages behind the figure.
                 minimum: 0
+              stories:
+                type:
+                - integer
+                - 'null'
+                description: The stories that those packages form. Absent from results of release 0.1.
+                minimum: 0
           bottom1:
             type: object
             description: A figure over packages. With no package to go on, the mean and the interval are null.
@@ -2918,6 +3027,12 @@ components:
               n:
                 type: integer
                 description: The number of packages behind the figure.
+                minimum: 0
+              stories:
+                type:
+                - integer
+                - 'null'
+                description: The stories that those packages form. Absent from results of release 0.1.
                 minimum: 0
           lift:
             type: object
@@ -2942,6 +3057,12 @@ components:
                 type: integer
                 description: The number of packages behind the figure.
                 minimum: 0
+              stories:
+                type:
+                - integer
+                - 'null'
+                description: The stories that those packages form. Absent from results of release 0.1.
+                minimum: 0
           kendall_tau_b:
             type: object
             description: A figure over packages. With no package to go on, the mean and the interval are null.
@@ -2964,6 +3085,12 @@ components:
               n:
                 type: integer
                 description: The number of packages behind the figure.
+                minimum: 0
+              stories:
+                type:
+                - integer
+                - 'null'
+                description: The stories that those packages form. Absent from results of release 0.1.
                 minimum: 0
           spearman_rho:
             type: object
@@ -2988,6 +3115,12 @@ components:
                 type: integer
                 description: The number of packages behind the figure.
                 minimum: 0
+              stories:
+                type:
+                - integer
+                - 'null'
+                description: The stories that those packages form. Absent from results of release 0.1.
+                minimum: 0
           gamma:
             type: object
             description: A figure over packages. With no package to go on, the mean and the interval are null.
@@ -3010,6 +3143,12 @@ components:
               n:
                 type: integer
                 description: The number of packages behind the figure.
+                minimum: 0
+              stories:
+                type:
+                - integer
+                - 'null'
+                description: The stories that those packages form. Absent from results of release 0.1.
                 minimum: 0
       - type: object
         required:
@@ -3045,6 +3184,12 @@ components:
           $ref: '#/components/schemas/Estimate'
         verdict:
           $ref: '#/components/schemas/Verdict'
+        random_top1:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The expected `top1` of a random pick, on the packages that it scored.
     HistoryAudit:
       type: object
       description: A dataset's sends.
@@ -3314,6 +3459,7 @@ components:
         mean:
           type: number
           format: double
+          description: At the expected gap in log odds, so it is 0 between equals.
         ci95:
           type: array
           items:
@@ -3348,9 +3494,20 @@ components:
           format: int64
           description: Enough to find a gap of the size expected between the first two, at α 0.05 and power 0.8.
           minimum: 0
+        clicks_per_variant:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: The same as clicks, which hardly depends on the CTR.
+          minimum: 0
         assumed_ctr:
           type: number
           format: double
+        ctr_source:
+          oneOf:
+          - $ref: '#/components/schemas/CtrSource'
+          - type: 'null'
     LowerThreshold:
       allOf:
       - $ref: '#/components/schemas/Funnel'
@@ -3433,24 +3590,16 @@ components:
           description: A plain plural, such as `opens`, `clicks` or `reactions`.
     Method:
       oneOf:
-      - type: object
-        required:
-        - ranker_hash
-        - kind
-        properties:
-          ranker_id:
-            type:
-            - string
-            - 'null'
-            format: uuid
-            description: Null for the built-in ranker.
-          ranker_hash:
-            type: string
-            description: The SHA-256 of the ranker's file.
-          kind:
-            type: string
-            enum:
-            - ranker
+      - allOf:
+        - $ref: '#/components/schemas/FrozenRanker'
+        - type: object
+          required:
+          - kind
+          properties:
+            kind:
+              type: string
+              enum:
+              - ranker
       - allOf:
         - $ref: '#/components/schemas/ModelSetup'
         - type: object
@@ -3530,7 +3679,7 @@ components:
           - number
           - 'null'
           format: double
-          description: The expected `top1` of a random pick.
+          description: The expected `top1` of a random pick, on all of them. Each predictor has its own too.
         predictors:
           type: array
           items:
@@ -3825,6 +3974,74 @@ components:
         reused:
           type: boolean
           description: Taken from another job, at no cost.
+    OddsBasis:
+      allOf:
+      - $ref: '#/components/schemas/Calibration'
+      - type: object
+        required:
+        - source
+        - summary
+        properties:
+          source:
+            $ref: '#/components/schemas/OddsSource'
+          summary:
+            type: string
+            description: The same in plain words.
+    OddsBin:
+      type: object
+      required:
+      - predicted
+      - observed
+      - variants
+      properties:
+        predicted:
+          type: number
+          format: double
+        observed:
+          type: number
+          format: double
+        variants:
+          type: integer
+          minimum: 0
+    OddsCheck:
+      type: object
+      description: How well odds held.
+      required:
+      - n
+      - error
+      - log_loss
+      - even_log_loss
+      - bins
+      properties:
+        n:
+          type: integer
+          description: The tests behind the figures.
+          minimum: 0
+        error:
+          type: number
+          format: double
+          description: The mean gap between predicted and observed chances, over the bins.
+        log_loss:
+          type: number
+          format: double
+          description: The mean of −ln of the chance that the winner was given. Lower is better.
+        even_log_loss:
+          type: number
+          format: double
+          description: The same for even odds.
+        bins:
+          type: array
+          items:
+            $ref: '#/components/schemas/OddsBin'
+          description: Up to ten bins with equally many variants, from the least likely to the most.
+    OddsSource:
+      type: string
+      enum:
+      - other_audiences
+      - upworthy
+      - training
+      - job
+      - counts_alone
     OutcomeFields:
       type: object
       description: An outcome as the API shows it.
@@ -4377,6 +4594,11 @@ components:
                 - $ref: '#/components/schemas/Call'
                   description: Null for a predictor without calibration.
                 - type: 'null'
+              odds_basis:
+                oneOf:
+                - $ref: '#/components/schemas/OddsBasis'
+                  description: What the odds rest on. Null where there are none.
+                - type: 'null'
               live_test:
                 oneOf:
                 - $ref: '#/components/schemas/LiveTest'
@@ -4573,6 +4795,7 @@ components:
       properties:
         n:
           type: integer
+          description: Once packages are scored, this and `packages_needed` count a story as one package.
           minimum: 0
         sd:
           type: number
@@ -4903,6 +5126,12 @@ components:
           minimum: 0
         text:
           type: string
+        copy_of:
+          type:
+          - integer
+          - 'null'
+          description: The index of an earlier variant with the same text. That one has the odds, and this one 0.
+          minimum: 0
         rank:
           type: integer
           description: From 1. Tied variants share a rank.
@@ -5025,6 +5254,11 @@ components:
           - $ref: '#/components/schemas/Call'
             description: Null for a predictor without calibration.
           - type: 'null'
+        odds_basis:
+          oneOf:
+          - $ref: '#/components/schemas/OddsBasis'
+            description: What the odds rest on. Null where there are none.
+          - type: 'null'
         live_test:
           oneOf:
           - $ref: '#/components/schemas/LiveTest'
@@ -5078,8 +5312,17 @@ components:
           type:
           - string
           - 'null'
-          format: uuid
-          description: 'For a model: a finished job that evaluated the same predictor, to calibrate its odds.'
+          description: |-
+            What the odds are to rest on: the id of a finished job that checked the same predictor, or
+            `upworthy` for the built-in ranker's own readers.
+        assumed_ctr:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Your usual rate, such as 0.25 for opens, by which `live_test` is sized.
+          maximum: 0.99
+          minimum: 1e-6
         max_cost_usd:
           type:
           - number
@@ -5116,6 +5359,12 @@ components:
         fix:
           type: string
           description: What to do about it.
+    Resampling:
+      type: string
+      description: What intervals resample, and verdicts count. Jobs of release 0.1 keep `packages`.
+      enum:
+      - packages
+      - stories
     ResultRow:
       type: object
       description: One predictor on one dataset.
@@ -5253,6 +5502,8 @@ components:
         resamples:
           type: integer
           minimum: 0
+        resampling:
+          $ref: '#/components/schemas/Resampling'
     Screen:
       type: string
       description: |-
@@ -5622,6 +5873,16 @@ components:
           - string
           - 'null'
           format: uuid
+        ranker_name:
+          type:
+          - string
+          - 'null'
+          description: The name that a ranker of your own had.
+        ranker_hash:
+          type:
+          - string
+          - 'null'
+          description: The SHA-256 of the ranker's file.
         model:
           type:
           - string
@@ -5661,6 +5922,12 @@ components:
                 type: integer
                 description: The number of packages behind the figure.
                 minimum: 0
+              stories:
+                type:
+                - integer
+                - 'null'
+                description: The stories that those packages form. Absent from results of release 0.1.
+                minimum: 0
           bottom1:
             type: object
             description: A figure over packages. With no package to go on, the mean and the interval are null.
@@ -5683,6 +5950,12 @@ components:
               n:
                 type: integer
                 description: The number of packages behind the figure.
+                minimum: 0
+              stories:
+                type:
+                - integer
+                - 'null'
+                description: The stories that those packages form. Absent from results of release 0.1.
                 minimum: 0
           lift:
             type: object
@@ -5707,6 +5980,12 @@ components:
                 type: integer
                 description: The number of packages behind the figure.
                 minimum: 0
+              stories:
+                type:
+                - integer
+                - 'null'
+                description: The stories that those packages form. Absent from results of release 0.1.
+                minimum: 0
           kendall_tau_b:
             type: object
             description: A figure over packages. With no package to go on, the mean and the interval are null.
@@ -5729,6 +6008,12 @@ components:
               n:
                 type: integer
                 description: The number of packages behind the figure.
+                minimum: 0
+              stories:
+                type:
+                - integer
+                - 'null'
+                description: The stories that those packages form. Absent from results of release 0.1.
                 minimum: 0
           spearman_rho:
             type: object
@@ -5753,6 +6038,12 @@ components:
                 type: integer
                 description: The number of packages behind the figure.
                 minimum: 0
+              stories:
+                type:
+                - integer
+                - 'null'
+                description: The stories that those packages form. Absent from results of release 0.1.
+                minimum: 0
           gamma:
             type: object
             description: A figure over packages. With no package to go on, the mean and the interval are null.
@@ -5776,6 +6067,12 @@ components:
                 type: integer
                 description: The number of packages behind the figure.
                 minimum: 0
+              stories:
+                type:
+                - integer
+                - 'null'
+                description: The stories that those packages form. Absent from results of release 0.1.
+                minimum: 0
       - type: object
         required:
         - name
@@ -5792,6 +6089,17 @@ components:
               Packages without a score: too many unusable replies, a missing column value, or a story
               that every head of the ranker was trained on.
             minimum: 0
+          random_top1:
+            type:
+            - number
+            - 'null'
+            format: double
+            description: The expected `top1` of a random pick, on the packages that this predictor scored.
+          calibration:
+            oneOf:
+            - $ref: '#/components/schemas/OddsCheck'
+              description: How well the odds held that it gives without `validated_by`. Null if it gives none.
+            - type: 'null'
     VariantInput:
       oneOf:
       - type: string
