@@ -1135,6 +1135,7 @@ paths:
       tags:
       - jobs
       summary: Continue a paused or cancelled job, with new caps if you give them.
+      description: The job also takes up a corrected `base_url`, and model settings that were changed to cure it.
       operationId: resume_job
       parameters:
       - name: id
@@ -2361,7 +2362,12 @@ components:
       - encoder_unavailable
       - ranker_gone
       - cannot_train
+      - workers_died
       - internal
+      - rate_limited
+      - busy
+      - no_worker
+      - database
     ChangeCounts:
       type: object
       required:
@@ -3259,6 +3265,7 @@ components:
         reason:
           oneOf:
           - $ref: '#/components/schemas/Reason'
+            description: Why it is paused or has failed; or, while it is queued or running, what it is waiting for.
           - type: 'null'
         progress:
           $ref: '#/components/schemas/Progress'
@@ -3362,7 +3369,7 @@ components:
           - integer
           - 'null'
           format: int64
-          description: Defaults to 100,000 if a model has no known price.
+          description: Needed if a model has no known price, since `max_cost_usd` cannot bound that.
         sample:
           type:
           - integer
@@ -3957,7 +3964,12 @@ components:
           type:
           - string
           - 'null'
-          description: The model's own words.
+          description: The model's own words; or, if it had none, `raw_reply`.
+        raw_reply:
+          type:
+          - string
+          - 'null'
+          description: 'For an unusable reply: its body, up to 8,000 bytes.'
         input_tokens:
           type: integer
           format: int32
@@ -4311,6 +4323,7 @@ components:
               reason:
                 oneOf:
                 - $ref: '#/components/schemas/Reason'
+                  description: Why it is paused or has failed; or, while it is queued or running, what it is waiting for.
                 - type: 'null'
               progress:
                 $ref: '#/components/schemas/Progress'
@@ -5346,7 +5359,7 @@ components:
         - The Library Stayed Open All Night
     Reason:
       type: object
-      description: Why a job is paused or has failed.
+      description: Why a job is waiting, is paused or has failed.
       required:
       - code
       - message

@@ -37,6 +37,7 @@ pub const TRAINING_TEXTS: usize = 60_000;
 
 pub const REPLY_BYTES: usize = 256 << 10;
 pub const PAGE: usize = 1_000;
+pub const EVENT_STREAMS: usize = 256;
 pub const REQUESTS_IN_FLIGHT: usize = 512;
 /// How long the service waits for a request's headers, or for more of its body.
 pub const CLIENT_SILENCE: std::time::Duration = std::time::Duration::from_secs(30);

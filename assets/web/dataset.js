@@ -49,7 +49,7 @@ export async function datasetView(view, id) {
 
 /** @type {(dataset: Api["Dataset"]) => Promise<HTMLElement>} */
 async function checkCard({ id, audit }) {
-  const { choices, modelField } = await predictors(audit.columns?.scores);
+  const { choices, modelField, maxCalls } = await predictors(audit.columns?.scores);
   const boxes = choices.map((choice) =>
     el("input", {
       type: "checkbox",
@@ -74,6 +74,7 @@ async function checkCard({ id, audit }) {
     predictors: ticked().map((choice) => choice.spec()),
     screen: screen.value,
     max_cost_usd: Number(cap.value),
+    max_calls: maxCalls(),
   });
 
   const showCost = async () => {

@@ -98,6 +98,7 @@ export async function rankerView(view, id) {
  */
 async function watch(place, id, stopped) {
   const [bar, figures, messages] = [el("progress", { ariaLabel: "Progress" }), soft(), el("div")];
+  const why = el("div");
   let shown = "";
   while (place.isConnected) {
     /** @type {Api["Job"] | undefined} */
@@ -116,17 +117,19 @@ async function watch(place, id, stopped) {
         job.cost_usd > 0 && `, ${usd(job.cost_usd)}`,
         typeof job.seconds_left === "number" && ` · about ${count(job.seconds_left)} s left`,
       );
+      const reasons = job.reason ? [`${job.reason.message} ${job.reason.fix}`] : [];
+      fill(why, ...notes(reasons));
       // Redrawn only on a change of status, so that a button keeps the keyboard's focus.
       if (job.status !== shown) {
         const title = job.status[0].toUpperCase() + job.status.slice(1);
-        const reasons = job.reason ? [`${job.reason.message} ${job.reason.fix}`] : [];
         fill(
           place,
           card(
             title,
             bar,
             figures,
-            ...notes([...reasons, ...job.warnings]),
+            why,
+            ...notes(job.warnings),
             controls(job, messages, () => void watch(place, id, stopped)),
             messages,
           ),

@@ -2,13 +2,13 @@
 
 /** @import { Api } from "./api.js" */
 import { get } from "./api.js";
-import { el, field } from "./dom.js";
+import { el, field, row } from "./dom.js";
 
 /** @typedef {{ id: string, label: string, asksModel?: boolean, spec: () => Api["PredictorSpec"] }} Choice */
 
 /**
  * @param {string[]} [columns] A dataset's score columns.
- * @returns {Promise<{ choices: Choice[], modelField: HTMLElement, model: HTMLInputElement }>}
+ * @returns {Promise<{ choices: Choice[], modelField: HTMLElement, model: HTMLInputElement, maxCalls: () => number | null }>}
  */
 export async function predictors(columns = []) {
   /** @type {[{ data: Api["Ranker"][] }, { data: Api["Model"][] }]} */
@@ -20,10 +20,22 @@ export async function predictors(columns = []) {
     spellcheck: false,
   });
   model.setAttribute("list", "models");
-  const modelField = field("Model", model);
-  modelField.append(
+  const nameField = field("Model", model);
+  nameField.append(
     el("datalist", { id: "models" }, ...names.map((value) => el("option", { value }))),
   );
+  const calls = el("input", { type: "number", min: "1" });
+  const callsField = field("Most calls, for a model with no known price", calls);
+  const showCalls = () => {
+    const name = model.value.trim();
+    callsField.hidden = !name || Boolean(models.data[names.indexOf(name)]?.price);
+  };
+  model.oninput = showCalls;
+  showCalls();
+  const modelField = row(nameField, callsField);
+  modelField.style.display = "contents";
+  const maxCalls = () =>
+    calls.value && !callsField.hidden && !modelField.hidden ? Number(calls.value) : null;
 
   /** @type {(kind: "baseline" | "panel" | "listwise", label: string) => Choice} */
   const asking = (kind, label) => ({
@@ -54,5 +66,5 @@ export async function predictors(columns = []) {
     ...columns.map(uploaded),
     { id: "length", label: "Longest wins (a control)", spec: () => ({ kind: "length" }) },
   ];
-  return { choices, modelField, model };
+  return { choices, modelField, model, maxCalls };
 }

@@ -26,7 +26,7 @@ const MOST_MARKED = 3;
 
 /** @type {(view: HTMLElement, start: { rankingId?: string, rankerId?: string }) => Promise<void>} */
 export async function rankView(view, { rankingId, rankerId }) {
-  const { choices, modelField, model } = await predictors();
+  const { choices, modelField, model, maxCalls } = await predictors();
   /** @type {Api["Ranking"] | undefined} */
   const earlier = rankingId ? await get(`rankings/${rankingId}`) : undefined;
   const used = earlier?.predictor;
@@ -37,6 +37,7 @@ export async function rankView(view, { rankingId, rankerId }) {
       .map((variant) => variant.text)
       .join("\n") ?? "";
   model.value = used?.model ?? model.value;
+  model.dispatchEvent(new Event("input"));
   const predictor = select(
     choices.map((choice) => [choice.id, choice.label]),
     rankerId ?? used?.ranker_id ?? used?.kind,
@@ -48,7 +49,7 @@ export async function rankView(view, { rankingId, rankerId }) {
     fill(
       hint,
       chosen().asksModel &&
-        "This sends your headlines to the model’s provider, and spends at most $5.",
+        "This sends your headlines to the model’s provider, and spends at most $5 if its price is known.",
       chosen().id === "ranker" &&
         "The built-in ranker knows Upworthy’s readers of 2013–15. For your own, ",
       chosen().id === "ranker" && el("a", { href: "#/upload" }, "train one on your tests."),
@@ -65,7 +66,11 @@ export async function rankView(view, { rankingId, rankerId }) {
       if (variants.length < 2) throw new Error("Paste at least two headlines, one on each line.");
       fill(output, soft("Ranking… The very first time, this waits for a download of 440 MB."));
       /** @type {Api["Ranking"]} */
-      const ranking = await post("rankings", { variants, predictor: chosen().spec() });
+      const ranking = await post("rankings", {
+        variants,
+        predictor: chosen().spec(),
+        max_calls: maxCalls(),
+      });
       if (view.isConnected) history.replaceState(null, "", `#/rankings/${ranking.id}`);
       void follow(output, ranking);
     },
@@ -100,7 +105,7 @@ async function follow(output, ranking) {
   const job = el("a", { href: `#/jobs/${ranking.job_id}` }, "Open its job.");
   try {
     while (place.isConnected && ["queued", "running"].includes(ranking.status)) {
-      fill(place, soft("Waiting for the model. ", job));
+      fill(place, soft(`${ranking.reason?.message ?? "Waiting for the model."} `, job));
       await pause(500);
       ranking = await get(`rankings/${ranking.id}`);
     }

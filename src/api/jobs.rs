@@ -1,15 +1,16 @@
-use std::time::Duration;
+use std::convert::Infallible;
 
 use axum::Json;
 use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::sse::{Event, Sse};
 use axum::response::{IntoResponse, Response};
-use futures_util::{StreamExt, stream};
+use futures_util::StreamExt;
 use utoipa_axum::routes;
 
 use super::extract::{Id, IdPath, IdempotencyKey, Posted, Query};
-use super::{Answer, App, Routes};
+use super::{Answer, App, Problem, Routes};
+use crate::limits;
 use crate::service::estimate::Estimate;
 use crate::service::jobs::{Job, JobQuery, JobRequest, ResumeRequest};
 use crate::service::page::Page;
@@ -67,17 +68,12 @@ struct JobEvent {
 #[utoipa::path(get, path = "/v1/jobs/{id}/events", tag = "jobs", params(IdPath),
     responses((status = OK, description = "Events", body = JobEvent, content_type = "text/event-stream")))]
 async fn job_events(State(service): App, Id(id): Id) -> Answer<Response> {
-    let first = service.job(id).await?;
-    let later = stream::unfold((service, first.status), move |(service, status)| async move {
-        if !status.is_active() || service.shutdown.is_cancelled() {
-            return None;
-        }
-        let job = service.await_job(id, Duration::from_millis(500)).await.ok()?;
-        let status = job.status;
-        Some((job, (service, status)))
-    });
-    Ok(Sse::new(stream::iter([first]).chain(later).map(|job| Event::default().json_data(job)))
-        .into_response())
+    let permit = service.stream_permit().ok_or_else(|| {
+        let detail = format!("over the limit of {} event streams", limits::EVENT_STREAMS);
+        Problem::new(StatusCode::TOO_MANY_REQUESTS, detail)
+    })?;
+    let jobs = service.follow(id, permit).await?;
+    Ok(Sse::new(jobs.map(|job| Ok::<_, Infallible>(Event::default().data(job)))).into_response())
 }
 
 /// Stop a job. Its finished work is kept.
@@ -88,6 +84,8 @@ async fn cancel_job(State(service): App, Id(id): Id) -> Answer<Json<Job>> {
 }
 
 /// Continue a paused or cancelled job, with new caps if you give them.
+///
+/// The job also takes up a corrected `base_url`, and model settings that were changed to cure it.
 #[utoipa::path(post, path = "/v1/jobs/{id}/resume", tag = "jobs", params(IdPath), request_body = Option<ResumeRequest>,
     responses((status = OK, description = "The job", body = Job)))]
 async fn resume_job(

@@ -1,6 +1,7 @@
 //! The API as the commands use it. Without `--server` the same router runs in this process, so a
 //! command behaves the same either way.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -19,7 +20,6 @@ use super::open::{Opened, stop_signal};
 use super::show::text;
 use super::{Common, Stopped};
 use crate::api::{self, Exposure, Problem};
-use crate::jobs::pool;
 
 #[derive(Args)]
 pub struct Remote {
@@ -96,7 +96,7 @@ impl Client {
         let interrupt = stop_signal()?;
         let workers = self.local.as_ref().map(|(_, Opened { service, .. })| {
             let stop = service.shutdown.child_token();
-            (tokio::spawn(pool::work(Arc::clone(&service.resources), only, stop.clone())), stop)
+            (tokio::spawn(Arc::clone(service).work(only, stop.clone())), stop)
         });
         let ended = tokio::select! {
             job = self.watch(&path) => job,
@@ -124,7 +124,7 @@ impl Client {
     async fn watch(&self, path: &str) -> anyhow::Result<Value> {
         let bar = ProgressBar::new(0).with_finish(indicatif::ProgressFinish::AndClear);
         bar.set_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg}")?);
-        let mut pause = Duration::from_millis(10);
+        let (mut pause, mut told) = (Duration::from_millis(10), HashSet::new());
         loop {
             let job = match self.get(path).await {
                 // The job goes on through a database's restart, and so does this.
@@ -140,6 +140,11 @@ impl Client {
             if let Some(job) = job {
                 if !matches!(text(&job["status"]), "queued" | "running") {
                     return Ok(job);
+                }
+                let reason = &job["reason"];
+                if reason.is_object() && told.insert(reason["code"].to_string()) {
+                    let (message, fix) = (text(&reason["message"]), text(&reason["fix"]));
+                    bar.suspend(|| eprintln!("Waiting. {message} {fix}"));
                 }
                 let count = |name: &str| job["progress"][name].as_u64().unwrap_or(0);
                 bar.set_length(count("total"));

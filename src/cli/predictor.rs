@@ -26,7 +26,7 @@ pub struct Caps {
     /// The most to spend on model calls [default: 5]
     #[arg(long, value_name = "USD")]
     pub max_cost_usd: Option<f64>,
-    /// The most model calls to make [default: 100000 for a model with no known price]
+    /// The most model calls to make [needed for a model with no known price]
     #[arg(long, value_name = "N")]
     pub max_calls: Option<i64>,
 }

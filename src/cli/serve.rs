@@ -12,7 +12,6 @@ use super::Common;
 use super::open::stop_signal;
 use crate::api::{self, Exposure};
 use crate::invalid::Invalid;
-use crate::jobs::pool;
 use crate::service::Service;
 
 #[derive(Args)]
@@ -72,13 +71,12 @@ pub async fn work(common: &Common) -> anyhow::Result<()> {
 }
 
 /// A signal drains the workers. A second one ends them at once.
-fn work_until_signalled(service: &Service) -> std::io::Result<impl Future<Output = ()>> {
+fn work_until_signalled(service: &Arc<Service>) -> std::io::Result<impl Future<Output = ()>> {
     // Each request and each model call takes a socket, and the usual soft limit is 1,024.
     let files = getrlimit(Resource::Nofile);
     _ = setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files });
     let signal = stop_signal()?;
-    let workers =
-        tokio::spawn(pool::work(Arc::clone(&service.resources), None, service.shutdown.clone()));
+    let workers = tokio::spawn(Arc::clone(service).work(None, service.shutdown.clone()));
     Ok(async move {
         signal.await;
         tracing::info!("stopping once the calls in flight are stored");

@@ -4,20 +4,20 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use uuid::Uuid;
 
 use super::gate::Slot;
-use crate::predict::{Draw, ModelSetup, answer};
+use crate::predict::{AnswerKeys, Draw, ModelSetup, answer};
 use crate::providers::retry::{Step, Tries};
 use crate::providers::{CallError, Fault, Flaw, Question, Reply};
 use crate::store::observations::{Observation, Recorded};
 
-pub struct Call {
+/// One attempt at a draw.
+pub struct ModelCall {
     pub task: i32,
     pub package: i32,
     pub predictor: i16,
-    pub asking: Arc<ModelSetup>,
-    pub subject: i64,
+    pub setup: Arc<ModelSetup>,
+    pub keys: Arc<AnswerKeys>,
     pub draw: Draw,
     pub attempt: i16,
     pub tries: Tries,
@@ -25,26 +25,26 @@ pub struct Call {
     pub is_retry: bool,
 }
 
-pub struct Made {
-    pub call: Call,
+pub struct FinishedCall {
+    pub call: ModelCall,
     pub result: Result<Reply, (CallError, Step)>,
     pub latency: Duration,
     /// Its place among the results that a crash would lose.
     pub unflushed: Option<OwnedSemaphorePermit>,
 }
 
-impl Call {
-    pub async fn make(mut self, slot: Slot, unflushed: Arc<Semaphore>) -> Made {
-        let asking = &self.asking;
+impl ModelCall {
+    pub async fn make(mut self, slot: Slot, unflushed: Arc<Semaphore>) -> FinishedCall {
+        let setup = &self.setup;
         let question = Question {
-            prompt: &self.draw.script.text,
-            schema: &answer::schema(asking.listwise),
-            temperature: asking.temperature,
-            seed: asking.seed(&self.draw, self.attempt),
-            max_output_tokens: asking.max_output_tokens(self.draw.script.variants.len()),
+            prompt: &self.draw.prompt.text,
+            schema: answer::schema(setup.listwise),
+            temperature: setup.temperature,
+            seed: setup.seed(&self.draw, self.attempt),
+            max_output_tokens: setup.max_output_tokens(self.draw.prompt.variants.len()),
         };
         let provider = &slot.gate.provider;
-        let result = provider.ask(&asking.model, &question).await;
+        let result = provider.ask(&setup.model, &question).await;
         let latency = slot.since.elapsed();
         let result = result.map_err(|error| {
             let step = self.tries.after(&error);
@@ -61,11 +61,11 @@ impl Call {
         metrics::counter!("copycast_model_calls_total", "provider" => provider.name.clone(), "outcome" => outcome).increment(1);
         // The slot is kept until there is room, so that calls slow down when the database does.
         let unflushed = unflushed.acquire_owned().await.ok();
-        Made { call: self, result, latency, unflushed }
+        FinishedCall { call: self, result, latency, unflushed }
     }
 
     pub fn read(&self, reply: &str) -> Result<Vec<f64>, Flaw> {
-        self.asking.read(self.draw.script.variants.len(), self.draw.draw as usize, reply)
+        self.setup.read(self.draw.prompt.variants.len(), self.draw.draw as usize, reply)
     }
 
     /// One observation for each variant that the call covers. `first` carries what is particular to
@@ -74,10 +74,11 @@ impl Call {
         &self,
         scores: &Result<Vec<f64>, Flaw>,
         first: Observation,
-        request_key: Option<Uuid>,
     ) -> Vec<Recorded> {
-        let model = &self.asking.model;
-        let variants = self.draw.script.variants.clone();
+        let model = &self.setup.model;
+        let variants = self.draw.prompt.variants.clone();
+        let mut reusable_as = (scores.is_ok() && !first.reused)
+            .then(|| (self.keys.subject, self.keys.request(&self.setup, &self.draw)));
         let first = Observation {
             package: self.package,
             predictor: self.predictor,
@@ -86,7 +87,7 @@ impl Call {
             attempt: self.attempt,
             flaw: scores.as_ref().err().copied(),
             model: Some(model.id()),
-            temperature: model.temperature.then_some(self.asking.temperature),
+            temperature: model.temperature.then_some(self.setup.temperature),
             ..first
         };
         let copies = std::iter::repeat_n(first, variants.len());
@@ -96,9 +97,9 @@ impl Call {
             if index > 0 {
                 (observation.input_tokens, observation.output_tokens, observation.cost_nanos) =
                     (0, 0, 0);
+                observation.raw_reply = None;
             }
-            let reusable = request_key.filter(|_| index == 0 && scores.is_ok());
-            Recorded { observation, reusable_as: reusable.map(|key| (self.subject, key)) }
+            Recorded { observation, reusable_as: reusable_as.take() }
         };
         variants.zip(copies).enumerate().map(observe).collect()
     }

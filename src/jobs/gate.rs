@@ -8,7 +8,6 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::providers::Provider;
-use crate::ranker::foreground;
 use crate::store::Store;
 
 /// Calls are booked this far ahead, and a booking is dropped once it is this late. That bounds any
@@ -66,10 +65,6 @@ impl Gate {
 
     pub async fn admit(self: Arc<Self>) -> Slot {
         let mut booked = self.turn.lock().await;
-        // Only a job that makes thousands of calls a second feels this, and it would take the cores.
-        if foreground::is_busy() {
-            sleep(Duration::from_millis(1)).await;
-        }
         loop {
             let (full, cool_until) = {
                 let load = self.load();
@@ -108,6 +103,10 @@ impl Gate {
         true
     }
 
+    pub fn is_cooling_down(&self) -> bool {
+        self.load().cool_until > Instant::now()
+    }
+
     pub fn cool_down(&self, wait: Duration) {
         let mut load = self.load();
         load.cool_until = load.cool_until.max(Instant::now() + wait);
@@ -126,7 +125,7 @@ impl Slot {
     pub async fn rate_limited(&self, wait: Option<Duration>) {
         {
             let mut load = self.gate.load();
-            // Calls that were already in flight at the last cut say nothing new.
+            // Calls that were in flight at the last cut met the same limit, and must not cut again.
             if self.since >= load.last_cut {
                 load.limit = (load.limit / 2.0).max(1.0);
                 load.last_cut = Instant::now();

@@ -1,23 +1,31 @@
 //! Planning jobs, and the workers that run them.
 
+mod budget;
 mod calls;
+mod complete;
 mod compute;
 mod gate;
-mod ledger;
 pub mod plan;
 pub mod pool;
 mod prepare;
-mod purse;
+mod reasons;
+mod reports;
+pub mod resume;
+pub mod reuse;
 mod run;
-mod streak;
+mod score;
+mod split;
+mod train;
+mod waits;
 
 use std::sync::Arc;
 
 use quick_cache::sync::Cache;
 use uuid::Uuid;
 
-pub use compute::direct_score;
-pub use prepare::Shelf;
+pub use complete::CompleteRanking;
+pub use compute::Halt;
+pub use score::direct_score;
 
 use crate::providers::Providers;
 use crate::ranker::{Engine, Ranker};
@@ -28,6 +36,7 @@ pub struct Resources {
     pub store: Store,
     pub providers: Providers,
     pub engine: Engine,
+    waits: waits::Waits,
     rankers: Cache<Uuid, Arc<Ranker>>,
 }
 
@@ -43,7 +52,7 @@ pub enum RankerError {
 
 impl Resources {
     pub fn new(store: Store, providers: Providers, engine: Engine) -> Self {
-        Self { store, providers, engine, rankers: Cache::new(16) }
+        Self { store, providers, engine, waits: waits::Waits::default(), rankers: Cache::new(16) }
     }
 
     /// A user's ranker, or the built-in one.

@@ -8,14 +8,16 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
 use uuid::Uuid;
 
+use super::{budget, split};
 use crate::corpus::{Package, content_hash, story};
 use crate::invalid::{Invalid, excerpt};
 use crate::limits;
 use crate::predict::{Method, Predictor};
 use crate::providers::Nanos;
 use crate::ranker::Ranker;
-use crate::store::jobs::{Caps, NewJob, NewTask};
+use crate::store::jobs::{Caps, NewJob};
 use crate::store::spec::{JobKind, JobSpec, Source};
+use crate::store::tasks::{Task, TrainTask};
 use crate::validity::audit::Funnel;
 use crate::validity::bootstrap::DEFAULT_RESAMPLES;
 use crate::validity::screen::{Evidence, Screen};
@@ -24,11 +26,6 @@ use crate::validity::summary::DEFAULT_THRESHOLD;
 
 pub const DEFAULT_SEED: u64 = 42;
 const DEFAULT_MAX_COST: Nanos = 5_000_000_000;
-/// Bounds a job whose cost cannot be known.
-const DEFAULT_MAX_CALLS: i64 = 100_000;
-/// Packages in a task that needs no model: about two seconds of encoding, or one quick write.
-const PACKAGES_TO_ENCODE: usize = 32;
-const PACKAGES_TO_COPY: usize = 512;
 
 pub const DEFAULT_RULES: Rules = Rules {
     screen: Screen::Reliable,
@@ -113,13 +110,7 @@ pub fn training(source: Source, packages: Vec<Package>) -> Result<NewJob, Invali
     let mut job =
         freeze(JobKind::Training, design, Some(source), packages, count, &HashMap::new())?;
     job.total = job.packages.iter().map(|package| package.variants.len() as u64).sum();
-    job.tasks.push(NewTask {
-        asks_model: false,
-        predictor: 0,
-        packages: 0..count,
-        variant: 0,
-        heads: None,
-    });
+    job.tasks.push(Task::Train(TrainTask { packages: 0..count as i32 }).into());
     Ok(job)
 }
 
@@ -145,16 +136,13 @@ fn freeze(
         );
         return Err(Invalid::new("predictors", message));
     }
-    let unpriced = predictors.iter().filter_map(Predictor::asking).any(|a| a.model.price.is_none());
+    budget::check_bounded(&predictors, scored, design.caps)?;
     Ok(NewJob {
         id: Uuid::now_v7(),
         kind,
-        caps: Caps {
-            cost: design.caps.cost.or(Some(DEFAULT_MAX_COST)),
-            calls: design.caps.calls.or(unpriced.then_some(DEFAULT_MAX_CALLS)),
-        },
+        caps: Caps { cost: design.caps.cost.or(Some(DEFAULT_MAX_COST)), ..design.caps },
         total,
-        tasks: tasks(&predictors, scored, heads),
+        tasks: split::tasks(&predictors, scored, heads, design.reuse),
         spec: JobSpec {
             dataset,
             predictors,
@@ -167,43 +155,6 @@ fn freeze(
         },
         packages,
     })
-}
-
-/// Package by package, so that a job which stops early has whole packages to show.
-fn tasks(
-    predictors: &[Predictor],
-    scored: &[Package],
-    heads: &HashMap<usize, Vec<i64>>,
-) -> Vec<NewTask> {
-    let mut tasks = Vec::new();
-    for (first, package) in scored.iter().enumerate() {
-        for (index, predictor) in predictors.iter().enumerate() {
-            if let Some(asking) = predictor.asking() {
-                tasks.extend(asking.groups(package.variants.len()).map(|group| NewTask {
-                    asks_model: true,
-                    predictor: index,
-                    packages: first..first + 1,
-                    variant: group.start,
-                    heads: None,
-                }));
-                continue;
-            }
-            let heads = heads.get(&index);
-            let size = if heads.is_some() { PACKAGES_TO_ENCODE } else { PACKAGES_TO_COPY };
-            if first % size == 0 {
-                let packages = first..scored.len().min(first + size);
-                let heads = heads.map(|heads| heads[packages.clone()].to_vec());
-                tasks.push(NewTask {
-                    asks_model: false,
-                    predictor: index,
-                    packages,
-                    variant: 0,
-                    heads,
-                });
-            }
-        }
-    }
-    tasks
 }
 
 fn check_column(predictor: &Predictor, dataset: &[Package]) -> Result<(), Invalid> {

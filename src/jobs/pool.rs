@@ -1,8 +1,8 @@
 //! The workers of one process: finds jobs with free tasks, and starts a run on each.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::sync::Semaphore;
 use tokio::task::{self, JoinSet};
@@ -10,71 +10,63 @@ use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 use uuid::Uuid;
 
+use super::complete::CompleteRanking;
 use super::gate::Gate;
 use super::run::{Run, UNFLUSHED};
-use super::{Resources, compute, ledger};
+use super::{Resources, compute, reports};
 use crate::store::StoreError;
-use crate::store::leases::Waiting;
-use crate::store::spec::JobKind;
+use crate::store::spec::{Cause, JobKind, Reason};
+use crate::store::tasks::{FreeWork, TaskKind};
 
 const POLL: Duration = Duration::from_secs(1);
 /// Calls in flight get this long to finish, inside the 30 seconds that orchestrators allow.
 const DRAIN: Duration = Duration::from_secs(25);
 
 /// Each class has its own room, so that none can be stuck behind another.
-#[derive(Clone, Copy, PartialEq)]
-enum Class {
-    Ranking,
-    Asking,
-    Scoring,
-    Training,
-}
+type Class = (JobKind, TaskKind);
 
-impl Class {
-    fn of(waiting: &Waiting) -> Self {
-        match waiting.kind {
-            JobKind::Ranking => Self::Ranking,
-            JobKind::Training => Self::Training,
-            JobKind::Evaluation if waiting.asks_model => Self::Asking,
-            JobKind::Evaluation => Self::Scoring,
-        }
-    }
-
-    fn room(self) -> usize {
-        match self {
-            Self::Ranking => 64,
-            Self::Asking => 16,
-            Self::Scoring => 4,
-            // It holds the features of a whole dataset in memory.
-            Self::Training => 1,
-        }
+/// How many jobs of a class a process works on at once.
+fn room(class: Class) -> usize {
+    match class {
+        (JobKind::Ranking, _) => 64,
+        (_, TaskKind::Ask) => 16,
+        (_, TaskKind::Score | TaskKind::Complete) => 4,
+        // It holds the features of a whole dataset in memory.
+        (_, TaskKind::Train) => 1,
     }
 }
 
 struct Pool {
     resources: Arc<Resources>,
+    rankings: Arc<dyn CompleteRanking>,
     gates: Vec<Arc<Gate>>,
     unflushed: Arc<Semaphore>,
     shutdown: CancellationToken,
     only: Option<Uuid>,
     runs: JoinSet<()>,
     running: HashMap<task::Id, (Uuid, Class)>,
-    /// Jobs whose providers this process lacks.
-    foreign: HashSet<Uuid>,
+    /// Jobs whose providers this process lacked a moment ago. A resume can change that.
+    foreign: HashMap<Uuid, (Reason, Instant)>,
 }
 
 /// Works until `shutdown`, and then drains. With `only`, it leaves other jobs alone.
-pub async fn work(resources: Arc<Resources>, only: Option<Uuid>, shutdown: CancellationToken) {
+pub async fn work(
+    resources: Arc<Resources>,
+    rankings: Arc<dyn CompleteRanking>,
+    only: Option<Uuid>,
+    shutdown: CancellationToken,
+) {
     let store = resources.store.clone();
     let mut pool = Pool {
         gates: resources.providers.all().map(|p| Gate::new(Arc::clone(p), store.clone())).collect(),
         resources,
+        rankings,
         unflushed: Arc::new(Semaphore::new(UNFLUSHED)),
         shutdown: shutdown.clone(),
         only,
         runs: JoinSet::new(),
         running: HashMap::new(),
-        foreign: HashSet::new(),
+        foreign: HashMap::new(),
     };
     // Subscribed before the first look, so that nothing falls between the two.
     let mut changes = store.changes();
@@ -89,7 +81,7 @@ pub async fn work(resources: Arc<Resources>, only: Option<Uuid>, shutdown: Cance
             Some(ended) = pool.runs.join_next_with_id() => {
                 let id = ended.as_ref().map_or_else(task::JoinError::id, |(id, ())| *id);
                 if let (Some((job_id, _)), Err(panic)) = (pool.running.remove(&id), ended) {
-                    ledger::give_up(&store, job_id, panic).await;
+                    reports::give_up(&pool.resources, job_id, panic).await;
                 }
             }
         }
@@ -109,35 +101,69 @@ impl Pool {
                 .filter(|gate| gate.key() == provider)
                 .for_each(|gate| gate.cool_down(left));
         }
-        store.reap_leases().await?;
-        for waiting in store.waiting_work().await? {
-            let (job_id, class) = (waiting.job_id, Class::of(&waiting));
-            let peers: Vec<_> = self.running.values().filter(|run| run.1 == class).collect();
-            if peers.len() >= class.room()
-                || peers.iter().any(|run| run.0 == job_id)
-                || self.only.is_some_and(|only| only != job_id)
-                || (waiting.asks_model && self.foreign.contains(&job_id))
+        // On a full disk no lease can be renewed. Reaping would throw away answers that are paid for.
+        if !self.resources.waits.database_is_failing()
+            && let Err(error) = store.reap_leases().await
+        {
+            tracing::warn!(%error, "could not free the tasks of dead workers");
+        }
+        self.foreign.retain(|_, (_, since)| since.elapsed() < POLL);
+        let mut untaken = Vec::new();
+        for free in store.free_work().await? {
+            if self.only.is_none_or(|only| only == free.job_id)
+                && let Some(reason) = self.take(&free).await?
+                && !free.attended
             {
-                continue;
+                untaken.push((free.job_id, reason));
             }
-            let Some(job) = store.job(job_id).await? else { continue };
-            let shutdown = self.shutdown.clone();
-            if !waiting.asks_model {
+        }
+        self.resources.waits.set_untaken(untaken);
+        Ok(())
+    }
+
+    /// Starts a run on this work, or says why it cannot.
+    async fn take(&mut self, free: &FreeWork) -> Result<Option<Reason>, StoreError> {
+        let (job_id, class) = (free.job_id, (free.job_kind, free.kind));
+        let peers = || self.running.values().filter(|run| run.1 == class);
+        if peers().any(|run| run.0 == job_id) {
+            return Ok(None);
+        } else if free.blocked {
+            let message =
+                "Another job is asking the same questions. This one will take its answers.";
+            return Ok(Some(Reason::waiting(Cause::Busy, message)));
+        } else if peers().count() >= room(class) {
+            let message = format!(
+                "The workers are busy with earlier jobs; a process works on {} like this at once.",
+                room(class)
+            );
+            return Ok(Some(Reason::waiting(Cause::Busy, message)));
+        }
+        if let Some((reason, _)) = self.foreign.get(&job_id).filter(|_| free.kind == TaskKind::Ask)
+        {
+            return Ok(Some(reason.clone()));
+        }
+        let Some(job) = self.resources.store.job(job_id).await? else { return Ok(None) };
+        let (resources, shutdown) = (Arc::clone(&self.resources), self.shutdown.clone());
+        match free.kind {
+            TaskKind::Ask => {
+                match Run::new(resources, &job, &self.gates, Arc::clone(&self.unflushed)) {
+                    Ok(run) => self.start(job_id, class, run.work(shutdown)),
+                    Err(reason) => {
+                        self.foreign.insert(job_id, (reason.clone(), Instant::now()));
+                        return Ok(Some(reason));
+                    }
+                }
+            }
+            TaskKind::Score | TaskKind::Train | TaskKind::Complete => {
+                let rankings = Arc::clone(&self.rankings);
                 self.start(
                     job_id,
                     class,
-                    compute::work(Arc::clone(&self.resources), job, shutdown),
+                    compute::work(resources, rankings, job, free.kind, shutdown),
                 );
-            } else if let Some(run) =
-                Run::new(store.clone(), &job, &self.gates, Arc::clone(&self.unflushed))
-            {
-                self.start(job_id, class, run.work(shutdown));
-            } else {
-                tracing::warn!(%job_id, "left to other workers: its provider is not configured here");
-                self.foreign.insert(job_id);
             }
         }
-        Ok(())
+        Ok(None)
     }
 
     fn start(
@@ -146,12 +172,12 @@ impl Pool {
         class: Class,
         run: impl Future<Output = anyhow::Result<()>> + Send + 'static,
     ) {
-        let store = self.resources.store.clone();
+        let resources = Arc::clone(&self.resources);
         let supervised = async move {
             tracing::info!("work started");
             match run.await {
                 Ok(()) => tracing::info!("work ended"),
-                Err(error) => ledger::give_up(&store, job_id, error).await,
+                Err(error) => reports::give_up(&resources, job_id, error).await,
             }
         };
         let handle = self.runs.spawn(supervised.instrument(tracing::info_span!("job", %job_id)));

@@ -1,18 +1,23 @@
 //! What a model must answer, and reading it. Nothing is clamped, and nothing is picked out of prose.
 
+use std::sync::LazyLock;
+
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 
 use crate::providers::Flaw;
 
-pub fn schema(listwise: bool) -> Value {
-    let (name, shape) = if listwise {
-        ("click_intents", json!({"type": "array", "items": {"type": "number"}}))
-    } else {
-        ("click_intent", json!({"type": "number"}))
-    };
-    json!({"type": "object", "properties": {name: shape}, "required": [name], "additionalProperties": false})
+pub fn schema(listwise: bool) -> &'static Value {
+    fn object(name: &str, shape: Value) -> Value {
+        json!({"type": "object", "properties": {name: shape}, "required": [name], "additionalProperties": false})
+    }
+    static ONE: LazyLock<Value> =
+        LazyLock::new(|| object("click_intent", json!({"type": "number"})));
+    static LIST: LazyLock<Value> = LazyLock::new(|| {
+        object("click_intents", json!({"type": "array", "items": {"type": "number"}}))
+    });
+    if listwise { &LIST } else { &ONE }
 }
 
 #[derive(Deserialize)]

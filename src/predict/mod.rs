@@ -1,6 +1,7 @@
 //! Predictors: what users ask for, and the questions that follow from it.
 
 pub mod answer;
+mod keys;
 pub mod panel;
 mod prompt;
 mod seeds;
@@ -13,7 +14,8 @@ use uuid::Uuid;
 
 use crate::ranker::Ranker;
 use crate::validity::calibration::Calibration;
-pub use setup::{ATTEMPTS, Draw, ModelSetup, Script};
+pub use keys::{AnswerKeys, Questions};
+pub use setup::{ATTEMPTS, Draw, ModelSetup, Prompt};
 pub use spec::{ModelSpec, PredictorSpec};
 
 /// A predictor with every default filled in, as a job freezes it.
@@ -92,18 +94,23 @@ impl Predictor {
     }
 
     /// How it asks a model, if it does.
-    pub fn asking(&self) -> Option<&ModelSetup> {
+    pub fn model_setup(&self) -> Option<&ModelSetup> {
         match &self.method {
-            Method::Panel(asking) | Method::Baseline(asking) | Method::Listwise(asking) => {
-                Some(asking)
-            }
+            Method::Panel(setup) | Method::Baseline(setup) | Method::Listwise(setup) => Some(setup),
+            Method::Ranker(_) | Method::Column { .. } | Method::Length => None,
+        }
+    }
+
+    pub fn model_setup_mut(&mut self) -> Option<&mut ModelSetup> {
+        match &mut self.method {
+            Method::Panel(setup) | Method::Baseline(setup) | Method::Listwise(setup) => Some(setup),
             Method::Ranker(_) | Method::Column { .. } | Method::Length => None,
         }
     }
 
     /// The personas and the draws planned for each variant of a package of this size.
     pub fn plan(&self, variants: usize) -> (usize, usize) {
-        self.asking().map_or((1, 1), |asking| (asking.voices(), asking.draws_for(variants)))
+        self.model_setup().map_or((1, 1), |setup| (setup.voices(), setup.draws_for(variants)))
     }
 
     pub fn observations(&self, variants: usize) -> u64 {
@@ -112,7 +119,8 @@ impl Predictor {
     }
 
     pub fn persona_ids(&self) -> Vec<String> {
-        let personas = self.asking().and_then(|asking| asking.panel.as_ref()).map(|p| &p.personas);
+        let personas =
+            self.model_setup().and_then(|setup| setup.panel.as_ref()).map(|p| &p.personas);
         personas.into_iter().flatten().map(|persona| persona.id.clone()).collect()
     }
 }

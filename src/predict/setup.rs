@@ -5,9 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
-use uuid::Uuid;
 
 use super::panel::Panel;
 use super::spec::{Framing, ModelSpec, Wording};
@@ -41,17 +39,16 @@ pub struct ModelSetup {
 }
 
 /// One prompt, shared by the draws that send it.
-pub struct Script {
+pub struct Prompt {
     pub text: String,
     /// The variants that a reply scores.
     pub variants: Range<usize>,
-    digest: Sha256,
 }
 
 /// One planned call.
 #[derive(Clone)]
 pub struct Draw {
-    pub script: Arc<Script>,
+    pub prompt: Arc<Prompt>,
     pub persona: i16,
     pub draw: i16,
     /// How many draws this persona gives here, which is the step between a draw's seeds.
@@ -143,7 +140,7 @@ impl ModelSetup {
         Ok(self)
     }
 
-    fn render(&self, persona: usize, texts: &[&str]) -> Result<String, Invalid> {
+    pub(super) fn render(&self, persona: usize, texts: &[&str]) -> Result<String, Invalid> {
         let persona = self.panel.as_ref().map(|panel| &panel.personas[persona]);
         prompt::render(&self.template, &self.audience, persona, texts)
     }
@@ -170,57 +167,23 @@ impl ModelSetup {
     /// Every call for one group of a package's texts.
     pub fn draws(&self, texts: &[&str], group: Range<usize>) -> Result<Vec<Draw>, Invalid> {
         let of = self.draws_for(texts.len());
-        let settings = self.settings(group.len());
         let mut draws = Vec::with_capacity(self.voices() * of);
         for persona in 0..self.voices() {
-            let script = |rotation: usize| {
+            let prompt = |rotation: usize| {
                 let mut shown = texts[group.clone()].to_vec();
                 shown.rotate_left(rotation);
                 let text = self.render(persona, &shown)?;
-                let digest = settings.clone().chain_update(&text);
-                Ok(Arc::new(Script { text, variants: group.clone(), digest }))
+                Ok(Arc::new(Prompt { text, variants: group.clone() }))
             };
-            let scripts: Vec<_> = (0..group.len()).map(script).collect::<Result<_, Invalid>>()?;
+            let prompts: Vec<_> = (0..group.len()).map(prompt).collect::<Result<_, Invalid>>()?;
             draws.extend((0..of).map(|draw| Draw {
-                script: Arc::clone(&scripts[draw % scripts.len()]),
+                prompt: Arc::clone(&prompts[draw % prompts.len()]),
                 persona: persona as i16,
                 draw: draw as i16,
                 of: of as i16,
             }));
         }
         Ok(draws)
-    }
-
-    /// Everything that shapes an answer, apart from the prompt and the seed.
-    fn settings(&self, texts: usize) -> Sha256 {
-        let model = &self.model;
-        let settings = serde_json::json!([
-            model.endpoint,
-            model.name,
-            model.temperature.then_some(self.temperature),
-            model.seed,
-            model.schema,
-            self.max_output_tokens(texts),
-            model.extra,
-        ]);
-        Sha256::new_with_prefix(settings.to_string())
-    }
-
-    /// Shared by all draws of this model about these texts, so that one probe finds them all.
-    pub fn subject(&self, texts: &[&str]) -> i64 {
-        let digest = texts.iter().fold(self.settings(texts.len()), Sha256::chain_update).finalize();
-        digest[..8].iter().fold(0, |all, &byte| all << 8 | i64::from(byte))
-    }
-
-    /// Equal for two draws only if one's answer can stand for the other's.
-    pub fn request_key(&self, draw: &Draw) -> Uuid {
-        let mut digest = draw.script.digest.clone().chain_update(self.seed(draw, 0).to_le_bytes());
-        // There are more values of `seed` than blocks, so far-apart values can send the same seed.
-        if self.first_seed.is_some() {
-            digest.update(self.seed.to_le_bytes());
-        }
-        let digest = digest.finalize();
-        Uuid::from_bytes(std::array::from_fn(|index| digest[index]))
     }
 
     pub fn first_seed(&self) -> i32 {
@@ -233,23 +196,27 @@ impl ModelSetup {
     }
 
     pub fn max_output_tokens(&self, texts: usize) -> u32 {
-        self.model.max_output_tokens + if self.listwise { 8 * texts as u32 } else { 0 }
+        self.model.max_output_tokens + self.tokens_for_list(texts)
+    }
+
+    pub(super) fn tokens_for_list(&self, texts: usize) -> u32 {
+        if self.listwise { 8 * texts as u32 } else { 0 }
     }
 
     /// The most that a call can cost: no token is shorter than a byte, and the reply is capped.
-    pub fn worst_cost(&self, script: &Script) -> Nanos {
+    pub fn worst_cost(&self, prompt: &Prompt) -> Nanos {
         self.model.cost(Usage {
-            input_tokens: script.text.len() as u32 + FRAMING_TOKENS,
-            output_tokens: self.max_output_tokens(script.variants.len()),
+            input_tokens: prompt.text.len() as u32 + FRAMING_TOKENS,
+            output_tokens: self.max_output_tokens(prompt.variants.len()),
         })
     }
 
     /// A guess for the dry run: four bytes of English to a token, and no thinking.
-    pub fn likely_usage(&self, script: &Script) -> Usage {
+    pub fn likely_usage(&self, prompt: &Prompt) -> Usage {
         Usage {
-            input_tokens: script.text.len().div_ceil(4) as u32
+            input_tokens: prompt.text.len().div_ceil(4) as u32
                 + if self.model.schema { 40 } else { 10 },
-            output_tokens: 7 + 5 * script.variants.len() as u32,
+            output_tokens: 7 + 5 * prompt.variants.len() as u32,
         }
     }
 
@@ -264,11 +231,12 @@ impl ModelSetup {
 
     /// Whether both give scores of the same meaning. Only their seeds may differ.
     pub fn is_like(&self, other: &Self) -> bool {
-        let design = |asking: &Self| {
-            let prompts = (0..asking.voices()).map(|persona| asking.render(persona, &["a"]).ok());
-            (asking.settings(1).finalize(), asking.draws, prompts.collect::<Vec<_>>())
+        let design = |setup: &Self| {
+            let prompts = (0..setup.voices()).map(|persona| setup.render(persona, &["a"]).ok());
+            let temperature = setup.model.temperature.then_some(setup.temperature);
+            (temperature, setup.draws, prompts.collect::<Vec<_>>())
         };
-        design(self) == design(other)
+        self.model.answers_like(&other.model) && design(self) == design(other)
     }
 
     /// Settings that the model does not take.

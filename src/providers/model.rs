@@ -114,6 +114,13 @@ impl Model {
         format!("{}/{}", self.provider, self.name)
     }
 
+    /// Whether both give the same answers, apart from where the token cap cuts them off.
+    pub fn answers_like(&self, other: &Self) -> bool {
+        let sent = |model: &Self| (model.temperature, model.seed, model.schema);
+        (&self.endpoint, &self.name, &self.extra) == (&other.endpoint, &other.name, &other.extra)
+            && sent(self) == sent(other)
+    }
+
     /// Says that the model has retired by this day, or soon will.
     pub fn retirement_notice(&self, today: NaiveDate) -> Option<String> {
         let day = self.retires_on.filter(|&day| day <= today + RETIREMENT_NOTICE)?;

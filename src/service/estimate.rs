@@ -8,12 +8,13 @@ use utoipa::ToSchema;
 use super::jobs::{JobRequest, warnings};
 use super::{Result, Service, usd};
 use crate::blocking;
-use crate::jobs::Shelf;
-use crate::predict::ModelSetup;
+use crate::jobs::reuse::{Reuse, StoredAnswers};
+use crate::predict::{AnswerKeys, ModelSetup};
 use crate::providers::Nanos;
 use crate::ranker::Heads;
-use crate::store::jobs::{NewJob, NewTask};
+use crate::store::jobs::NewJob;
 use crate::store::spec::JobSpec;
+use crate::store::tasks::{AskTask, Task};
 
 #[derive(Debug, Serialize, ToSchema)]
 #[schema(as = DryRun)]
@@ -90,19 +91,24 @@ impl Service {
         let (job, chosen) = self.plan_job(request).await?;
         let job = Arc::new(job);
         let mut tallies = vec![Tally::default(); chosen.len()];
-        for first in (0..job.tasks.len()).step_by(TASKS_AT_ONCE) {
-            let tasks = first..job.tasks.len().min(first + TASKS_AT_ONCE);
-            let subject = |task| {
-                asked(&job, task).map(|(asking, texts, group)| asking.subject(&texts[group]))
+        let reuse = Reuse::of(&self.resources, &job.spec).await?;
+        let calling = job.tasks.iter().filter_map(|new| match new.task {
+            Task::Ask(task) => Some(task),
+            Task::Score(_) | Task::Train(_) | Task::Complete => None,
+        });
+        for tasks in calling.collect::<Vec<_>>().chunks(TASKS_AT_ONCE) {
+            let with_keys = |&task: &AskTask| {
+                let (setup, texts, group) = asked(&job, task)?;
+                Some((task, reuse.keys(task.predictor, setup, &texts[group])))
             };
-            let subjects: Vec<_> = job.tasks[tasks.clone()].iter().filter_map(subject).collect();
-            let shelf =
-                Shelf::about(&self.store, if job.spec.reuse { &subjects } else { &[] }, job.id)
-                    .await?;
+            let tasks: Vec<_> = tasks.iter().filter_map(with_keys).collect();
+            let subjects: Vec<_> =
+                tasks.iter().flat_map(|task| &task.1).map(|k| k.subject).collect();
+            let stored = StoredAnswers::about(&self.store, &subjects, job.id).await?;
             let job = Arc::clone(&job);
             tallies = blocking(move || -> Result<_> {
-                for task in &job.tasks[tasks] {
-                    count(&job, task, &shelf, &mut tallies[task.predictor])?;
+                for (task, keys) in tasks {
+                    count(&job, task, &keys, &stored, &mut tallies[task.predictor as usize])?;
                 }
                 Ok(tallies)
             })
@@ -110,10 +116,11 @@ impl Service {
         }
 
         let predictors = chosen.into_iter().enumerate().map(|(index, (predictor, ranker))| {
-            let own = job.tasks.iter().filter(|task| task.predictor == index);
-            let heads = own
-                .flat_map(|task| task.heads.iter().flatten())
-                .map(|&bits| Heads::from_bits(bits));
+            let own = job.tasks.iter().filter_map(|new| match &new.task {
+                Task::Score(task) if task.predictor as usize == index => task.heads.as_ref(),
+                Task::Ask(_) | Task::Score(_) | Task::Train(_) | Task::Complete => None,
+            });
+            let heads = own.flatten().map(|&bits| Heads::from_bits(bits));
             PredictorEffort {
                 name: predictor.name,
                 effort: Effort::of(&tallies[index..=index]),
@@ -139,30 +146,33 @@ impl Service {
     }
 }
 
-fn asked<'a>(
-    job: &'a NewJob,
-    task: &NewTask,
-) -> Option<(&'a ModelSetup, Vec<&'a str>, std::ops::Range<usize>)> {
-    let asking = job.spec.predictors[task.predictor].asking()?;
-    let texts = job.packages[task.packages.start].texts();
-    let group = asking.group_from(task.variant, texts.len());
-    Some((asking, texts, group))
+fn asked(job: &NewJob, task: AskTask) -> Option<(&ModelSetup, Vec<&str>, std::ops::Range<usize>)> {
+    let setup = job.spec.predictors[task.predictor as usize].model_setup()?;
+    let texts = job.packages[task.package as usize].texts();
+    let group = setup.group_from(task.variant as usize, texts.len());
+    Some((setup, texts, group))
 }
 
-fn count(job: &NewJob, task: &NewTask, shelf: &Shelf, tally: &mut Tally) -> Result<()> {
-    let Some((asking, texts, group)) = asked(job, task) else { return Ok(()) };
-    for draw in asking.draws(&texts, group)? {
-        if shelf.find(asking, &draw, task.packages.start as i32).is_some() {
+fn count(
+    job: &NewJob,
+    task: AskTask,
+    keys: &[AnswerKeys],
+    stored: &StoredAnswers,
+    tally: &mut Tally,
+) -> Result<()> {
+    let Some((setup, texts, group)) = asked(job, task) else { return Ok(()) };
+    for draw in setup.draws(&texts, group)? {
+        if stored.find(keys, setup, &draw, task.package).is_some() {
             tally.reused += 1;
             continue;
         }
-        let usage = asking.likely_usage(&draw.script);
+        let usage = setup.likely_usage(&draw.prompt);
         tally.calls += 1;
         tally.input_tokens += u64::from(usage.input_tokens);
         tally.output_tokens += u64::from(usage.output_tokens);
-        tally.likely = tally.likely.saturating_add(asking.model.cost(usage));
-        tally.worst = tally.worst.saturating_add(asking.worst_cost(&draw.script));
-        tally.unpriced = asking.model.price.is_none();
+        tally.likely = tally.likely.saturating_add(setup.model.cost(usage));
+        tally.worst = tally.worst.saturating_add(setup.worst_cost(&draw.prompt));
+        tally.unpriced = setup.model.price.is_none();
     }
     Ok(())
 }

@@ -1,9 +1,11 @@
 //! Making, watching and steering jobs.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
@@ -11,9 +13,10 @@ use super::page::{self, Page};
 use super::{Error, Result, Service, usd};
 use crate::invalid::{Invalid, in_range};
 use crate::jobs::plan::{self, Chosen, DEFAULT_RULES, Design};
+use crate::jobs::{pool, resume};
 use crate::predict::PredictorSpec;
 use crate::store::idempotency::Idempotency;
-use crate::store::jobs::{Caps, JobFilter, JobRow, NewJob};
+use crate::store::jobs::{Caps, JobFilter, JobRow, ModelVersion, NewJob};
 use crate::store::spec::{JobKind, JobSpec, Reason, Status};
 use crate::validity::screen::Screen;
 use crate::validity::study::Rules;
@@ -30,7 +33,7 @@ pub struct JobRequest {
     pub screen: Option<Screen>,
     /// Defaults to 5.
     pub max_cost_usd: Option<f64>,
-    /// Defaults to 100,000 if a model has no known price.
+    /// Needed if a model has no known price, since `max_cost_usd` cannot bound that.
     pub max_calls: Option<i64>,
     /// Score only this many packages, chosen at random.
     pub sample: Option<usize>,
@@ -74,6 +77,7 @@ pub struct Job {
     pub id: Uuid,
     pub kind: JobKind,
     pub status: Status,
+    /// Why it is paused or has failed; or, while it is queued or running, what it is waiting for.
     pub reason: Option<Reason>,
     pub progress: Progress,
     /// Requests sent to models, retries included.
@@ -110,7 +114,9 @@ pub struct Progress {
 impl From<JobRow> for Job {
     fn from(row: JobRow) -> Self {
         let left = (row.total - row.done - row.failed) as f64;
-        let pace = row.pace.filter(|&pace| pace > 0.0 && row.status == Status::Running);
+        let pace = row
+            .pace
+            .filter(|&pace| pace > 0.0 && row.status == Status::Running && row.reason.is_none());
         Self {
             id: row.id,
             kind: row.kind,
@@ -132,7 +138,8 @@ impl From<JobRow> for Job {
             max_cost_usd: usd(row.max_cost_nanos),
             max_calls: row.max_calls,
             seconds_left: pace.map(|pace| (left / pace).ceil()),
-            warnings: warnings(&row.spec, &row.model_versions, row.finished_at),
+            warnings: [warnings(&row.spec, &row.model_versions, row.finished_at), row.warnings]
+                .concat(),
             created_at: row.created_at,
             finished_at: row.finished_at,
             spec: row.spec.0,
@@ -142,7 +149,7 @@ impl From<JobRow> for Job {
 
 pub(super) fn warnings(
     spec: &JobSpec,
-    model_versions: &[String],
+    model_versions: &[ModelVersion],
     finished_at: Option<DateTime<Utc>>,
 ) -> Vec<String> {
     let today = finished_at.unwrap_or_else(Utc::now).date_naive();
@@ -155,20 +162,20 @@ pub(super) fn warnings(
                 predictor.name
             ));
         }
-        let Some(asking) = predictor.asking() else { continue };
+        let Some(setup) = predictor.model_setup() else { continue };
         let mut warn = |what: String| {
-            warnings.push(format!("{}: {} {what}", predictor.name, asking.model.id()))
+            warnings.push(format!("{}: {} {what}", predictor.name, setup.model.id()))
         };
-        for setting in asking.unapplied() {
+        for setting in setup.unapplied() {
             warn(format!("takes no {setting}, so none is sent."));
         }
-        if asking.model.price.is_none() {
+        if setup.model.price.is_none() {
             warn("has no known price, so only max_calls bounds its cost.".to_owned());
         }
-        asking.model.retirement_notice(today).into_iter().for_each(&mut warn);
-        let prefix = format!("{index}:");
-        let versions: Vec<_> =
-            model_versions.iter().filter_map(|v| v.strip_prefix(&prefix)).collect();
+        setup.model.retirement_notice(today).into_iter().for_each(&mut warn);
+        let own = model_versions.iter().filter(|seen| seen.predictor as usize == index);
+        let mut versions: Vec<_> = own.map(|seen| seen.version.as_str()).collect();
+        versions.sort_unstable();
         if versions.len() > 1 {
             warn(format!("changed version during the job: {}.", versions.join(", ")));
         }
@@ -186,6 +193,11 @@ pub(super) fn caps(
 }
 
 impl Service {
+    /// Works on jobs until `shutdown`. With `only`, it leaves other jobs alone.
+    pub async fn work(self: Arc<Self>, only: Option<Uuid>, shutdown: CancellationToken) {
+        pool::work(Arc::clone(&self.resources), self, only, shutdown).await;
+    }
+
     pub(super) async fn plan_job(&self, request: &JobRequest) -> Result<(NewJob, Vec<Chosen>)> {
         let built_in = [PredictorSpec::default()];
         let predictors =
@@ -233,7 +245,9 @@ impl Service {
     }
 
     pub(super) async fn job_row(&self, id: Uuid) -> Result<JobRow> {
-        self.store.job(id).await?.ok_or(Error::NotFound("job"))
+        let mut row = self.store.job(id).await?.ok_or(Error::NotFound("job"))?;
+        self.resources.explain_wait(&mut row);
+        Ok(row)
     }
 
     pub async fn job(&self, id: Uuid) -> Result<Job> {
@@ -253,8 +267,9 @@ impl Service {
             dataset_id: query.dataset_id,
             ..JobFilter::default()
         };
-        Ok(Page::of(self.store.jobs(&filter, window).await?, window.limit, |row| row.id)
-            .map(Job::from))
+        let mut rows = self.store.jobs(&filter, window).await?;
+        rows.iter_mut().for_each(|row| self.resources.explain_wait(row));
+        Ok(Page::of(rows, window.limit, |row| row.id).map(Job::from))
     }
 
     /// The job once it has stopped, or as it stands after `patience`.
@@ -286,8 +301,9 @@ impl Service {
     }
 
     pub async fn resume_job(&self, id: Uuid, request: &ResumeRequest) -> Result<Job> {
-        let resumed =
-            self.store.resume_job(id, caps(request.max_cost_usd, request.max_calls)?).await?;
+        let caps = caps(request.max_cost_usd, request.max_calls)?;
+        let settings = resume::new_settings(&self.job_row(id).await?, &self.resources.providers);
+        let resumed = self.store.resume_job(id, caps, settings).await?;
         let job = self.job(id).await?;
         if resumed { Ok(job) } else { Err(already_over(&job)) }
     }

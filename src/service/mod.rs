@@ -4,6 +4,7 @@ pub mod bundle;
 pub mod datasets;
 mod error;
 pub mod estimate;
+pub mod events;
 mod export;
 pub mod jobs;
 pub mod keys;
@@ -48,6 +49,7 @@ pub struct Service {
     keys: tokio::sync::Mutex<keys::Known>,
     /// What a finished job says of each of its predictors, with the stories behind that.
     calibrations: quick_cache::sync::Cache<(Uuid, usize), (Calibration, usize)>,
+    streams: events::Streams,
     /// For requests that hold a dataset or a study in memory.
     heavy: Limiter,
     /// For requests that run the encoder.
@@ -101,6 +103,7 @@ impl Service {
             config,
             scratch_dir,
             calibrations: quick_cache::sync::Cache::new(1_000),
+            streams: events::Streams::default(),
             heavy: Limiter::new(2, 64),
             encoding: Limiter::new(4, 64),
             uploading: Limiter::new(8, 32),

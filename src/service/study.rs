@@ -28,7 +28,7 @@ struct Totals {
 impl StudyBuilder {
     pub fn new(spec: &JobSpec, packages: Vec<Package>, finished: usize) -> Self {
         let subject = |predictor: &Predictor| {
-            let asking = predictor.asking();
+            let setup = predictor.model_setup();
             let planned = |package: &Package| {
                 let (personas, draws) = predictor.plan(package.variants.len());
                 Answers::planned(package.variants.len(), personas, draws)
@@ -36,16 +36,14 @@ impl StudyBuilder {
             Subject {
                 name: predictor.name.clone(),
                 personas: predictor.persona_ids(),
-                rotates: asking.is_some_and(|asking| asking.listwise),
+                rotates: setup.is_some_and(|setup| setup.listwise),
                 answers: packages.iter().take(finished).map(planned).collect(),
                 odds: predictor.ranker().and_then(|ranker| ranker.odds),
                 profile: Profile {
                     kind: predictor.method.kind().to_owned(),
-                    model: asking.map(|asking| asking.model.id()),
-                    prompt: asking.map(|asking| asking.prompt.clone()),
-                    cost_usd: asking
-                        .is_none_or(|asking| asking.model.price.is_some())
-                        .then_some(0.0),
+                    model: setup.map(|setup| setup.model.id()),
+                    prompt: setup.map(|setup| setup.prompt.clone()),
+                    cost_usd: setup.is_none_or(|setup| setup.model.price.is_some()).then_some(0.0),
                     ..Profile::default()
                 },
             }

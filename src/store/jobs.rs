@@ -1,16 +1,22 @@
 use std::ops::Range;
 
 use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
 use sqlx::PgConnection;
 use sqlx::types::Json;
 use uuid::Uuid;
 
 use super::idempotency::Idempotency;
+use super::leases::LEASE_SECONDS;
 use super::packages::Unparsed;
 use super::spec::{JobKind, JobSpec, Reason, Status};
+use super::tasks::{self, NewTask};
 use super::{Result, Store, Window, announce_change, to_json};
 use crate::corpus::Package;
 use crate::providers::Nanos;
+
+/// A worker that has not reported for this long counts as silent.
+const SILENCE_SECONDS: f64 = 4.0;
 
 pub struct JobRow {
     pub id: Uuid,
@@ -31,12 +37,19 @@ pub struct JobRow {
     pub unconfirmed_calls: i64,
     pub max_cost_nanos: Nanos,
     pub max_calls: Option<i64>,
-    pub model_versions: Vec<String>,
+    pub model_versions: Json<Vec<ModelVersion>>,
+    pub warnings: Vec<String>,
     pub results: Option<serde_json::Value>,
     pub created_at: DateTime<Utc>,
     pub finished_at: Option<DateTime<Utc>>,
     /// Observations settled each second since the job last started to run.
     pub pace: Option<f64>,
+    /// Why one of its workers is making no progress.
+    pub worker_waiting: Option<Json<Reason>>,
+    /// It has workers, and none of them has reported for some seconds.
+    pub workers_silent: bool,
+    /// A live worker is on its calls to models.
+    pub calling_models: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -56,12 +69,17 @@ pub struct NewJob {
     pub tasks: Vec<NewTask>,
 }
 
-pub struct NewTask {
-    pub asks_model: bool,
-    pub predictor: usize,
-    pub packages: Range<usize>,
-    pub variant: usize,
-    pub heads: Option<Vec<i64>>,
+/// A version that a predictor's model named in a reply.
+#[derive(Serialize, Deserialize)]
+pub struct ModelVersion {
+    pub predictor: i16,
+    pub version: String,
+}
+
+/// What a resume changes in a job's spec.
+pub struct NewSettings {
+    pub spec: JobSpec,
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -100,10 +118,17 @@ impl Store {
             r#"select id, kind as "kind: _", status as "status: _", reason as "reason: _",
                       spec as "spec: _", total, done, failed, reused, calls, retries, input_tokens,
                       output_tokens, cost_nanos, unconfirmed_nanos, unconfirmed_calls,
-                      max_cost_nanos, max_calls, model_versions, results, created_at, finished_at,
+                      max_cost_nanos, max_calls, model_versions as "model_versions: _", warnings,
+                      results, created_at, finished_at,
                       (done + failed - settled_before)::float8
-                          / nullif(extract(epoch from now() - running_since)::float8, 0) as pace
-               from jobs
+                          / nullif(extract(epoch from now() - running_since)::float8, 0) as pace,
+                      waiting as "worker_waiting: _", coalesce(silent, false) as "workers_silent!",
+                      coalesce(calling, false) as "calling_models!"
+               from jobs, lateral (
+                   select (array_agg(waiting) filter (where waiting is not null))[1] as waiting,
+                          bool_and(expires_at < now() + make_interval(secs => $9)) as silent,
+                          bool_or(kind = 'ask' and expires_at > now()) as calling
+                   from leases where job_id = jobs.id) as workers
                where id between $1 and $2
                  and ($4::text is null or kind = $4)
                  and ($5::text is null or status = $5)
@@ -118,7 +143,8 @@ impl Store {
             filter.status as Option<Status>,
             filter.dataset_id,
             filter.predictor_kind,
-            filter.model
+            filter.model,
+            LEASE_SECONDS - SILENCE_SECONDS
         );
         Ok(sql.fetch_all(&self.pool).await?)
     }
@@ -134,17 +160,6 @@ impl Store {
         Ok(Unparsed(sql.fetch_all(&self.pool).await?))
     }
 
-    pub async fn first_unfinished_package(&self, id: Uuid) -> Result<Option<i32>> {
-        let sql = sqlx::query_scalar!(
-            "select min(package) from (values (true), (false)) as sort (asks_model),
-                 lateral (select package from tasks
-                          where job_id = $1 and asks_model = sort.asks_model
-                          order by id limit 1) as first",
-            id
-        );
-        Ok(sql.fetch_one(&self.pool).await?)
-    }
-
     /// Returns false if the job is not one that can be cancelled.
     pub async fn cancel_job(&self, id: Uuid) -> Result<bool> {
         let sql = sqlx::query!(
@@ -155,20 +170,32 @@ impl Store {
         self.announced(sql.execute(&self.pool).await?.rows_affected()).await
     }
 
-    /// Sets any new caps, and queues the job again if it has stopped with work left. Returns false
-    /// if the job is over.
-    pub async fn resume_job(&self, id: Uuid, caps: Caps) -> Result<bool> {
+    /// Sets any new caps and settings, and queues the job again if it has stopped with work left.
+    /// Returns false if the job is over.
+    pub async fn resume_job(&self, id: Uuid, caps: Caps, new: Option<NewSettings>) -> Result<bool> {
+        let mut tx = self.pool.begin().await?;
         let sql = sqlx::query!(
             "update jobs set reason = null, finished_at = null,
                     status = case status when 'running' then status else 'queued' end,
                     max_cost_nanos = coalesce($2, max_cost_nanos),
-                    max_calls = coalesce($3, max_calls)
+                    max_calls = coalesce($3, max_calls),
+                    spec = coalesce($4::text::json, spec)
              where id = $1 and status not in ('succeeded', 'failed')",
             id,
             caps.cost,
-            caps.calls
+            caps.calls,
+            new.as_ref().map(|new| to_json(&new.spec)).transpose()?
         );
-        self.announced(sql.execute(&self.pool).await?.rows_affected()).await
+        if sql.execute(&mut *tx).await?.rows_affected() == 0 {
+            return Ok(false);
+        }
+        warn(&mut tx, id, &new.map(|new| new.warnings).unwrap_or_default()).await?;
+        sqlx::query!("update tasks set losses = 0 where job_id = $1 and losses > 0", id)
+            .execute(&mut *tx)
+            .await?;
+        announce_change(&mut *tx).await?;
+        tx.commit().await?;
+        Ok(true)
     }
 
     pub async fn stop_job(&self, id: Uuid, status: Status, reason: &Reason) -> Result<()> {
@@ -210,7 +237,8 @@ impl Store {
 pub(super) async fn insert(connection: &mut PgConnection, job: &NewJob) -> Result<()> {
     let predictors = &job.spec.predictors;
     let kinds: Vec<_> = predictors.iter().map(|p| p.method.kind().to_owned()).collect();
-    let models: Vec<_> = predictors.iter().filter_map(|p| Some(p.asking()?.model.id())).collect();
+    let models: Vec<_> =
+        predictors.iter().filter_map(|p| Some(p.model_setup()?.model.id())).collect();
     sqlx::query!(
         "insert into jobs (id, kind, dataset_id, spec, predictor_kinds, models, total,
                            max_cost_nanos, max_calls)
@@ -241,39 +269,29 @@ pub(super) async fn insert(connection: &mut PgConnection, job: &NewJob) -> Resul
         .execute(&mut *connection)
         .await?;
     }
-    for (first, tasks) in (0..).step_by(CHUNK).zip(job.tasks.chunks(CHUNK)) {
-        let numbers = |of: fn(&NewTask) -> usize| -> Vec<i32> {
-            tasks.iter().map(|t| of(t) as i32).collect()
-        };
-        // Postgres has no ragged arrays, so each task's heads travel as an array's literal.
-        let heads = |task: &NewTask| {
-            Some(format!("{:?}", task.heads.as_ref()?).replace('[', "{").replace(']', "}"))
-        };
+    tasks::insert(connection, job.id, 0, &job.tasks).await?;
+    announce_change(connection).await
+}
+
+/// Adds those that the job does not have yet.
+pub(super) async fn warn(
+    connection: &mut PgConnection,
+    id: Uuid,
+    warnings: &[String],
+) -> Result<()> {
+    for warning in warnings {
         sqlx::query!(
-            "insert into tasks (job_id, id, asks_model, predictor, package, package_count, variant,
-                                heads)
-             select $1, $2::int4 + place - 1, asks, predictor, package, packages, variant,
-                    heads::bigint[]
-             from unnest($3::bool[], $4::int4[], $5::int4[], $6::int4[], $7::int4[], $8::text[])
-                  with ordinality
-                  as given (asks, predictor, package, packages, variant, heads, place)",
-            job.id,
-            first as i32,
-            &tasks.iter().map(|task| task.asks_model).collect::<Vec<_>>(),
-            &numbers(|task| task.predictor),
-            &numbers(|task| task.packages.start),
-            &numbers(|task| task.packages.len()),
-            &numbers(|task| task.variant),
-            &tasks.iter().map(heads).collect::<Vec<_>>() as &[Option<String>]
+            "update jobs set warnings = warnings || $2::text where id = $1 and $2 <> all(warnings)",
+            id,
+            warning
         )
         .execute(&mut *connection)
         .await?;
     }
-    announce_change(connection).await
+    Ok(())
 }
 
-/// Pauses or ends a job. Finishing the last task overrides a pause or a cancel, since there is
-/// nothing left to resume.
+/// Pauses or ends a job. An end overrides a pause or a cancel, since there is nothing to resume.
 pub(super) async fn stop(
     connection: &mut PgConnection,
     id: Uuid,

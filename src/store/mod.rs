@@ -15,6 +15,7 @@ pub mod panels;
 pub mod rankers;
 pub mod rankings;
 pub mod spec;
+pub mod tasks;
 
 use std::time::Duration;
 

@@ -1,11 +1,12 @@
 use futures_util::{Stream, TryStreamExt};
 use serde::{Deserialize, Serialize};
 use sqlx::PgConnection;
+use sqlx::types::Json;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{Result, Store, StoreError};
-use crate::providers::{Flaw, Nanos};
+use crate::providers::{Flaw, Model, Nanos};
 
 /// One answer about one variant. A listwise reply gives one for each variant, and its tokens and
 /// cost stand on the first.
@@ -29,8 +30,11 @@ pub struct Observation {
     pub seed: Option<i32>,
     /// Null if none was sent.
     pub temperature: Option<f64>,
-    /// The model's own words.
+    /// The model's own words; or, if it had none, `raw_reply`.
     pub reply: Option<String>,
+    /// For an unusable reply: its body, up to 8,000 bytes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub raw_reply: Option<String>,
     pub input_tokens: i32,
     pub output_tokens: i32,
     /// In billionths of a dollar.
@@ -67,6 +71,13 @@ pub struct Reusable {
     pub model_version: Option<String>,
 }
 
+/// A variant without enough answers, and the last unusable reply about it.
+pub struct ShortVariant {
+    pub variant: i16,
+    pub flaw: Flaw,
+    pub reply: String,
+}
+
 impl Store {
     /// Observations in order, from after a place up to the end of a package.
     pub fn observations(
@@ -80,7 +91,7 @@ impl Store {
         sqlx::query_as!(
             Observation,
             r#"select package, predictor, variant, persona, draw, attempt, score,
-                      flaw as "flaw: _", model, model_version, seed, temperature, reply,
+                      flaw as "flaw: _", model, model_version, seed, temperature, reply, raw_reply,
                       input_tokens, output_tokens, cost_nanos, latency_ms, reused
                from observations
                where job_id = $1 and package >= $2 and package <= $8
@@ -98,6 +109,53 @@ impl Store {
         )
         .fetch(&self.pool)
         .map_err(StoreError::from)
+    }
+
+    /// Whether each variant of some package has 80% of its draws from this predictor.
+    pub async fn has_scored_package(&self, job_id: Uuid, predictor: i16) -> Result<bool> {
+        let sql = sqlx::query_scalar!(
+            "select package from (
+                 select package, 5 * count(score) >= 4 * count(*) filter (where attempt = 0) as enough
+                 from observations where job_id = $1 and predictor = $2
+                 group by package, variant) as variants
+             group by package having bool_and(enough) order by package limit 1",
+            job_id,
+            predictor
+        );
+        Ok(sql.fetch_optional(&self.pool).await?.is_some())
+    }
+
+    pub async fn short_variants(
+        &self,
+        job_id: Uuid,
+        package: i32,
+        predictor: i16,
+    ) -> Result<Vec<ShortVariant>> {
+        let sql = sqlx::query_as!(
+            ShortVariant,
+            r#"select variant,
+                      (array_agg(flaw order by flaw is null, draw desc, persona, attempt desc))[1]
+                          as "flaw!: _",
+                      (array_agg(coalesce(reply, '')
+                                 order by flaw is null, draw desc, persona, attempt desc))[1]
+                          as "reply!"
+               from observations where job_id = $1 and package = $2 and predictor = $3
+               group by variant
+               having 5 * count(score) < 4 * count(*) filter (where attempt = 0) order by variant"#,
+            job_id,
+            package,
+            predictor
+        );
+        Ok(sql.fetch_all(&self.pool).await?)
+    }
+
+    /// The settings with which release 0.1 asked a model of this name.
+    pub async fn capped_answer_settings(&self, name: &str) -> Result<Vec<Model>> {
+        let sql = sqlx::query_scalar!(
+            r#"select model as "model: Json<Model>" from capped_answer_settings where name = $1"#,
+            name
+        );
+        Ok(sql.fetch_all(&self.pool).await?.into_iter().map(|model| model.0).collect())
     }
 
     /// Answers about these subjects from jobs other than this one, oldest first.
@@ -133,7 +191,7 @@ pub(super) async fn insert(
              $2::int4[], $3::int2[], $4::int2[], $5::int2[], $6::int2[], $7::int2[], $8::float8[],
              $9::text[], $10::text[], $11::text[], $12::int4[], $13::float8[], $14::text[],
              $15::int4[], $16::int4[], $17::int8[], $18::int4[], $19::bool[], $20::int8[],
-             $21::uuid[])",
+             $21::uuid[], $22::text[])",
         job_id,
         &column(rows, |o| o.package),
         &column(rows, |o| o.predictor),
@@ -154,7 +212,8 @@ pub(super) async fn insert(
         &column(rows, |o| o.latency_ms),
         &column(rows, |o| o.reused),
         subjects as _,
-        keys as _
+        keys as _,
+        column(rows, |o| o.raw_reply.as_deref()) as _
     )
     .execute(connection)
     .await?;

@@ -1,13 +1,12 @@
 //! The service owns the shape of a ranking; here it is a JSON document.
 
 use chrono::{DateTime, Utc};
-use serde::Serialize;
-use sqlx::PgExecutor;
+use sqlx::{PgConnection, PgExecutor};
 use uuid::Uuid;
 
 use super::idempotency::Idempotency;
 use super::jobs::{self, NewJob};
-use super::{Result, Store, Window, to_json};
+use super::{Result, Store, Window};
 
 pub struct RankingRow {
     pub id: Uuid,
@@ -37,14 +36,10 @@ impl Store {
         Ok(tx.commit().await?)
     }
 
-    pub async fn finish_ranking(&self, id: Uuid, result: &impl Serialize) -> Result<()> {
-        let sql = sqlx::query!(
-            "update rankings set pending = null, result = $2::text::json where id = $1",
-            id,
-            to_json(result)?
-        );
-        sql.execute(&self.pool).await?;
-        Ok(())
+    pub async fn pending_ranking(&self, job_id: Uuid) -> Result<Option<String>> {
+        let sql =
+            sqlx::query_scalar!("select pending::text from rankings where job_id = $1", job_id);
+        Ok(sql.fetch_optional(&self.pool).await?.flatten())
     }
 
     pub async fn ranking(&self, id: Uuid) -> Result<Option<RankingRow>> {
@@ -95,6 +90,17 @@ async fn insert(executor: impl PgExecutor<'_>, row: &RankingRow) -> Result<()> {
         row.created_at
     )
     .execute(executor)
+    .await?;
+    Ok(())
+}
+
+pub(super) async fn save_result(tx: &mut PgConnection, job_id: Uuid, result: &str) -> Result<()> {
+    sqlx::query!(
+        "update rankings set pending = null, result = $2::text::json where job_id = $1",
+        job_id,
+        result
+    )
+    .execute(tx)
     .await?;
     Ok(())
 }

@@ -69,7 +69,7 @@ impl std::fmt::Display for Status {
     }
 }
 
-/// Why a job is paused or has failed.
+/// Why a job is waiting, is paused or has failed.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Reason {
     pub code: Cause,
@@ -78,7 +78,7 @@ pub struct Reason {
     pub fix: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
     CostCap,
@@ -93,7 +93,12 @@ pub enum Cause {
     EncoderUnavailable,
     RankerGone,
     CannotTrain,
+    WorkersDied,
     Internal,
+    RateLimited,
+    Busy,
+    NoWorker,
+    Database,
 }
 
 impl Reason {
@@ -111,15 +116,36 @@ impl Reason {
             Cause::QuotaSpent => "Add credit or wait for the quota to reset, and resume the job.",
             Cause::UnusableReplies => {
                 "Read the replies in the job's observations. Resume the job if the fault has \
-                 passed, or make a new one with another prompt or other model settings."
+                 passed or you have changed the model's settings, or make a new one with \
+                 another prompt."
             }
             Cause::ProviderUnavailable => "Resume the job when the provider answers again.",
             Cause::EncoderUnavailable => "Make the encoder available, and resume the job.",
             Cause::RankerGone => "Make a new job with a ranker that exists.",
             Cause::CannotTrain => "Train on a dataset with more tests.",
             Cause::Internal => "See the service's log, and resume the job.",
+            Cause::WorkersDied => {
+                "Give the service more memory and resume the job, or use a smaller dataset."
+            }
+            Cause::RateLimited => {
+                "It goes on by itself. To stay under the limit, set the provider's requests_per_minute."
+            }
+            Cause::Busy => "It goes on by itself.",
+            Cause::NoWorker => "Another worker takes over within 15 seconds, if it can write.",
+            Cause::Database => "It goes on once the database is back, or has disk space again.",
         };
         Self { code, message: message.into(), fix: fix.to_owned() }
+    }
+
+    /// For a job that is still queued or running.
+    pub fn waiting(code: Cause, message: impl Into<String>) -> Self {
+        let reason = Self::new(code, message);
+        if code != Cause::ProviderUnavailable {
+            return reason;
+        }
+        let fix = "It keeps trying, and pauses if that fails. Check the provider, its base_url and \
+                   its timeout_seconds.";
+        Self { fix: fix.to_owned(), ..reason }
     }
 
     /// Makes a change of the configuration the fix.

@@ -29,6 +29,11 @@ impl std::fmt::Display for Aggregation {
     }
 }
 
+/// A variant needs 80% of its planned observations.
+pub fn enough_answers(usable: usize, planned: usize) -> bool {
+    usable * 5 >= planned * 4
+}
+
 /// One predictor's usable answers for one package. Each has a fixed place, so no result can
 /// depend on the order in which they arrived.
 #[derive(Clone, Debug)]
@@ -64,7 +69,7 @@ impl Answers {
     pub fn sufficient(&self) -> bool {
         (0..self.variants).all(|variant| {
             let answers = (0..self.personas).flat_map(|persona| self.of(variant, persona));
-            answers.filter(|v| !v.is_nan()).count() * 5 >= self.personas * self.draws * 4
+            enough_answers(answers.filter(|v| !v.is_nan()).count(), self.personas * self.draws)
         })
     }
 

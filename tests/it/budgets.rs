@@ -14,19 +14,20 @@ fn request(dataset: &Value, model: &str) -> Value {
 }
 
 #[tokio::test]
-async fn a_dry_run_starts_nothing_and_every_job_has_a_cap() {
+async fn a_dry_run_starts_nothing_and_a_model_without_a_price_needs_max_calls() {
     let fake = Fake::start().await;
     let app = App::with_config(&fake.config("")).await;
     let dataset = app.dataset(made_up::csv(2_000, 2)).await;
-    let estimate = async |model| {
+    let estimate = async |model, max_calls: Option<i64>| {
         let mut request = request(&dataset, model);
-        request["dry_run"] = json!(true);
+        (request["dry_run"], request["max_calls"]) = (json!(true), json!(max_calls));
         app.post("/v1/jobs", request).await.json(200)
     };
     let summary = |found: &Value| {
         json!(["calls", "max_cost_usd", "max_calls", "within_caps"].map(|name| &found[name]))
     };
-    let (priced, unpriced) = (estimate("fake/priced").await, estimate("fake/m").await);
+    let (priced, unpriced) =
+        (estimate("fake/priced", None).await, estimate("fake/new", Some(100_000)).await);
     assert_eq!(summary(&priced), json!([120_000, 5.0, null, false]));
     assert_eq!(
         (summary(&unpriced), &unpriced["cost_usd"]),
@@ -38,6 +39,12 @@ async fn a_dry_run_starts_nothing_and_every_job_has_a_cap() {
         1e-6,
     );
     assert!(number(&priced["worst_cost_usd"]) > number(&priced["cost_usd"]));
+    let refusal =
+        app.post("/v1/jobs", request(&dataset, "fake/new")).await.refused(422, "120000 calls");
+    assert_eq!(refusal["field"], "max_calls");
+    let ranking =
+        json!({"variants": ["One", "Two"], "predictor": {"kind": "panel", "model": "fake/new"}});
+    app.post("/v1/rankings", ranking).await.refused(422, "fake/new has no known price");
     assert_eq!((fake.count(), app.all("/v1/jobs", 5).await.len()), (0, 0));
 }
 
@@ -141,4 +148,26 @@ async fn an_idempotency_key_makes_every_create_happen_once() {
             .refused(422, "different request");
     }
     assert_eq!(fake.count(), 60);
+}
+
+#[tokio::test]
+async fn the_same_check_started_several_times_at_once_is_paid_for_once() {
+    let fake = Fake::start().await;
+    fake.script(|_| Act::Slow(Duration::from_millis(10)));
+    let app = App::with_config(&fake.config("")).await;
+    let _worker = app.worker().await;
+    let request = request(&app.dataset(made_up::csv(20, 2)).await, "fake/priced");
+    let jobs = futures_util::future::join_all([0; 3].map(|_| app.start_job(request.clone()))).await;
+    let mut cost = 0.0;
+    for job in &jobs {
+        let status = app.succeeded(job).await;
+        assert_eq!(status["progress"]["done"], 1_200);
+        cost += number(&status["cost_usd"]);
+    }
+    assert_eq!(fake.count(), 1_200);
+    assert_near(&json!(cost), 1_200.0 * CALL_USD, 1e-9);
+
+    let ranking = json!({"variants": ["One", "Two"], "predictor": request["predictors"][0]});
+    futures_util::future::join_all([0; 8].map(|_| app.rank(ranking.clone()))).await;
+    assert_eq!(fake.count(), 1_260);
 }

@@ -2,15 +2,12 @@
 
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
+use crate::support::fake::baseline_job;
 use crate::support::{Act, App, Fake, made_up, number, text, until};
 
 type Fault = fn() -> Act;
-
-fn request(dataset: &Value, model: &str, draws: usize) -> Value {
-    json!({"dataset_id": dataset, "predictors": [{"kind": "baseline", "model": model, "draws": draws}], "screen": "all", "reuse": false})
-}
 
 #[tokio::test]
 async fn each_vendors_wait_hint_holds_back_every_call() {
@@ -38,7 +35,7 @@ async fn each_vendors_wait_hint_holds_back_every_call() {
         let first = fake.count();
         fake.script(move |call| if call.number == first { hint() } else { Act::Answer });
         assert_eq!(
-            app.succeeded(&app.start_job(request(&dataset, model, 2)).await).await["retries"],
+            app.succeeded(&app.start_job(baseline_job(&dataset, model, 2)).await).await["retries"],
             1
         );
         let calls = fake.calls();
@@ -58,7 +55,7 @@ async fn a_cool_down_reaches_other_processes() {
     });
     let app = App::with_config(&fake.config("max_concurrency = 2")).await;
     let mut worker = app.worker().await;
-    app.start_job(request(&app.dataset(made_up::csv(50, 2)).await, "fake/m", 30)).await;
+    app.start_job(baseline_job(&app.dataset(made_up::csv(50, 2)).await, "fake/m", 30)).await;
     worker.logged("work started").await;
     fake.reached(100).await;
     let calls = fake.calls();
@@ -77,7 +74,7 @@ async fn concurrency_backs_off_on_429_and_recovers() {
         if call.number < 200 { Act::openai_error(429, "rate_limit_exceeded") } else { slow() }
     });
     let app = App::with_config(&fake.config("max_concurrency = 16")).await;
-    app.start_job(request(&app.dataset(made_up::csv(500, 2)).await, "fake/m", 30)).await;
+    app.start_job(baseline_job(&app.dataset(made_up::csv(500, 2)).await, "fake/m", 30)).await;
     fake.reached(215).await;
     assert!(fake.in_flight() <= 8, "{}", fake.in_flight());
     until("concurrency is back", async || (fake.in_flight() == 16).then_some(())).await;
@@ -95,7 +92,7 @@ async fn a_text_that_is_never_answered_leaves_its_package_out_and_the_job_goes_o
     });
     let app = App::with_config(&fake.config("max_concurrency = 4")).await;
     let job =
-        app.start_job(request(&app.dataset(made_up::csv_of(&rows)).await, "fake/m", 30)).await;
+        app.start_job(baseline_job(&app.dataset(made_up::csv_of(&rows)).await, "fake/m", 30)).await;
     assert_eq!(
         app.succeeded(&job).await["progress"],
         json!({"done": 324, "failed": 36, "total": 360, "reused": 0})
@@ -118,7 +115,7 @@ async fn a_run_of_unusable_replies_or_an_outage_pauses_and_resume_asks_only_for_
     for (fault, cause) in faults {
         let first = fake.count();
         fake.script(move |call| if call.number < first + 100 { Act::Answer } else { fault() });
-        let job = app.start_job(request(&dataset, "fake/m", 30)).await;
+        let job = app.start_job(baseline_job(&dataset, "fake/m", 30)).await;
         assert_eq!(app.stopped(&job).await["reason"]["code"], cause);
         until("all calls are counted", async || {
             (app.read(&job).await["calls"] == fake.count() - first).then_some(())
@@ -143,7 +140,7 @@ async fn a_call_that_hangs_or_floods_is_cut_off_and_counted_at_its_worst() {
     });
     let app = App::with_config(&fake.config("timeout_seconds = 2")).await;
     let job =
-        app.start_job(request(&app.dataset(made_up::csv(1, 2)).await, "fake/priced", 1)).await;
+        app.start_job(baseline_job(&app.dataset(made_up::csv(1, 2)).await, "fake/priced", 1)).await;
     let status = app.succeeded(&job).await;
     assert_eq!(status["retries"], 2);
     assert!(number(&status["unconfirmed_cost_usd"]) > 2.0 * 256.0 * 5e-6);

@@ -34,5 +34,7 @@ mod replies;
 mod slow_clients;
 mod statistics;
 mod support;
+mod tasks;
 mod tools;
 mod vendors;
+mod waiting;

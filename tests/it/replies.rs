@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::fake::reply;
+use crate::support::fake::{baseline_job, reply};
 use crate::support::{Act, App, Fake, assert_near, items, made_up, number, text};
 
 const PRICE: &str =
@@ -71,7 +71,8 @@ async fn reasoning_outside_the_completion_is_billed_and_the_cap_holds() {
     assert_near(&status["cost_usd"], 0.1308, 1e-9);
 
     body["usage"]["total_tokens"] = Value::Null;
-    for reasoning in [200] {
+    // The second is far beyond the token cap, as a server that does not cap thinking may bill.
+    for reasoning in [200, 2_000] {
         body["usage"]["completion_tokens_details"]["reasoning_tokens"] = json!(reasoning);
         always(&fake, 200, body.clone());
         let before = fake.count();
@@ -187,6 +188,45 @@ async fn a_refused_setting_is_named() {
     });
     let request = json!({"variants": ["Sow seed now", "B"], "predictor": {"kind": "baseline", "model": "fake/m", "draws": 1}});
     assert_eq!(app.post("/v1/rankings", request).await.status, 502);
+}
+
+#[tokio::test]
+async fn a_job_resumes_with_the_setting_that_its_advice_named_and_keeps_its_good_answers() {
+    let fake = Fake::start().await;
+    fake.script(|call| {
+        let mut body = reply(call, &call.answer(), "fake-1");
+        if call.body["response_format"].is_object() {
+            return Act::Raw(400, Vec::new(), fixture("400-no-json-schema"));
+        } else if call.body["max_tokens"] == 256 && call.number >= 200 {
+            body["choices"][0]["finish_reason"] = json!("length");
+        }
+        Act::Raw(200, Vec::new(), body)
+    });
+    let mut config = fake.config("max_concurrency = 4");
+    let mut app = App::with_config(&config).await;
+    let mut request = baseline_job(&app.dataset(made_up::csv(10, 2)).await, "fake/priced", 30);
+    let job = app.start_job(request.clone()).await;
+    let mut before = (0, 0.0);
+    for (advice, line) in [
+        ("`schema = false`", "schema = false\n"),
+        ("`max_output_tokens` above 256", "max_output_tokens = 2000\n"),
+    ] {
+        assert!(text(&app.stopped(&job).await["reason"]["fix"]).contains(advice));
+        config += line;
+        app.reconfigure(&config).await;
+        before = (fake.count(), number(&app.read(&job).await["progress"]["done"]));
+        app.post(&format!("{job}/resume"), json!({})).await.json(200);
+    }
+    let done = app.succeeded(&job).await;
+    assert_eq!(
+        json!([done["progress"]["done"], done["spec"]["predictors"][0]["model"]["schema"]]),
+        json!([600, false])
+    );
+    assert!(before.1 > 100.0 && fake.count() - before.0 == 600 - before.1 as usize);
+
+    // A new job takes the answers from under both caps.
+    request["reuse"] = json!(true);
+    assert_eq!(app.succeeded(&app.start_job(request).await).await["calls"], 0);
 }
 
 #[tokio::test]

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::app::VENDOR_KEY;
-use crate::support::fake::reply;
+use crate::support::fake::{baseline_job, reply};
 use crate::support::{Act, App, Fake, assert_near, items, made_up, text};
 
 fn baseline(model: &str) -> Value {
@@ -81,7 +81,10 @@ async fn each_model_is_sent_what_it_accepts_and_billed_at_its_price() {
         ),
     ] {
         let before = fake.count();
-        let job = app.evaluate(&dataset, baseline(model)).await;
+        let mut request = baseline_job(&dataset, model, 1);
+        request["max_calls"] = json!(2);
+        let job = app.start_job(request).await;
+        app.succeeded(&job).await;
         let mut call = fake.calls().pop().unwrap();
         assert_eq!((fake.count() - before, call.path.as_str()), (2, path));
         assert!(call.headers[key_header].to_str().unwrap().ends_with(VENDOR_KEY));
@@ -145,6 +148,8 @@ async fn a_reply_without_a_usable_answer_is_kept_billed_and_asked_again() {
             json!([flaw, null, 1]),
             "{pointer}"
         );
+        assert!(text(&seen[0]["raw_reply"]).contains("\"fake-1\"") && seen[0]["reply"] != "");
+        assert_eq!(seen[1]["raw_reply"], Value::Null);
         assert_eq!(seen[1]["seed"], if model == anthropic { Value::Null } else { json!(43) });
     }
 }

@@ -1,7 +1,10 @@
 //! One process's work on one job that asks models. A single task owns all of its state, and reacts
 //! to a free slot, a finished call, a retry coming due, or the answer to its last report.
 
+mod losses;
 mod outcome;
+mod streak;
+mod waiting;
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
@@ -15,40 +18,50 @@ use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 use tokio_util::time::DelayQueue;
 use tracing::Instrument;
+use uuid::Uuid;
 
-use super::calls::{Call, Made};
+use super::budget::Reservation;
+use super::calls::{FinishedCall, ModelCall};
 use super::gate::{Gate, Slot};
-use super::ledger::{self, HEARTBEAT};
-use super::prepare::{Brief, Prepared, prepare};
-use super::purse::Purse;
+use super::prepare::{OpenTask, Prepared, Preparer};
+use super::reports::{Grant, HEARTBEAT, Report, Reporter};
+use super::waits::WaitLog;
+use super::{Resources, reasons};
+use crate::providers::Nanos;
+use crate::store::StoreError;
 use crate::store::jobs::JobRow;
-use crate::store::leases::{Funds, Grant, Lease, Report, Work};
-use crate::store::{Store, StoreError};
-use outcome::Lane;
+use crate::store::leases::{Funds, Work};
+use crate::store::spec::Reason;
+use crate::store::tasks::TaskKind;
+use outcome::PredictorState;
 
 /// The most results that a process holds without their being durable.
 pub const UNFLUSHED: usize = 128;
 /// How long results gather before they are reported, unless half of that room is taken first.
 const GATHER: Duration = Duration::from_millis(25);
 
-type Answer = Result<Option<(Grant, Prepared)>, StoreError>;
+type ReportResult = Result<Option<(Grant, Prepared)>, StoreError>;
 
 pub struct Run {
-    store: Store,
-    lease: Lease,
-    brief: Arc<Brief>,
-    /// By predictor.
-    lanes: HashMap<i16, Lane>,
+    job_id: Uuid,
+    reporter: Reporter,
+    preparer: Arc<Preparer>,
+    predictors: HashMap<i16, PredictorState>,
+    /// For results that are not yet durable.
     room: Arc<Semaphore>,
     /// Calls to keep funded and waiting, so that none waits for the database.
     ahead: usize,
 
-    queue: VecDeque<Call>,
-    delayed: DelayQueue<Call>,
-    in_flight: JoinSet<(Made, Funds)>,
-    /// Each task that is held, with the number of its draws that are not settled.
-    open: HashMap<i32, usize>,
-    purse: Purse,
+    queue: VecDeque<ModelCall>,
+    delayed: DelayQueue<ModelCall>,
+    in_flight: JoinSet<(FinishedCall, Funds)>,
+    open: HashMap<i32, OpenTask>,
+    reservation: Reservation,
+    /// What the job could still spend at the last report.
+    nanos_left: Nanos,
+    /// When the last reply came, or the run started.
+    answered_at: Instant,
+    wait_log: WaitLog,
 
     work: Work,
     unflushed: Vec<OwnedSemaphorePermit>,
@@ -63,38 +76,45 @@ pub struct Run {
 }
 
 impl Run {
-    /// Returns none if this process lacks one of the job's providers.
+    /// Fails if this process lacks one of the job's providers.
     pub fn new(
-        store: Store,
+        resources: Arc<Resources>,
         job: &JobRow,
         gates: &[Arc<Gate>],
         room: Arc<Semaphore>,
-    ) -> Option<Self> {
-        let (mut askings, mut lanes) = (HashMap::new(), HashMap::new());
-        for (index, predictor) in (0..).zip(&job.spec.predictors) {
-            let Some(asking) = predictor.asking() else { continue };
-            let model = &asking.model;
-            let serves = |gate: &&Arc<Gate>| {
-                gate.provider.name == model.provider && gate.provider.endpoint == model.endpoint
+    ) -> Result<Self, Reason> {
+        let (preparer, mut predictors) = (Preparer::new(job.id, &job.spec), HashMap::new());
+        for (&index, setup) in &preparer.setups {
+            let model = &setup.model;
+            let gate = gates.iter().find(|gate| gate.provider.serves(model)).ok_or_else(|| {
+                let has_name = gates.iter().any(|gate| gate.provider.name == model.provider);
+                reasons::no_provider(model, has_name)
+            })?;
+            // Each variant is a task unless they are asked together, and a package has at least two.
+            let tasks = match job.spec.predictors.len() {
+                _ if setup.listwise => job.spec.planned_packages,
+                1 => job.total as usize / (setup.voices() * setup.draws),
+                _ => job.spec.planned_packages * 2,
             };
-            // A package has at least two variants, each a task unless they are asked together.
-            let tasks = job.spec.planned_packages * if asking.listwise { 1 } else { 2 };
-            lanes.insert(index, Lane::new(Arc::clone(gates.iter().find(serves)?), tasks));
-            askings.insert(index, Arc::new(asking.clone()));
+            predictors.insert(index, PredictorState::new(Arc::clone(gate), tasks));
         }
-        let concurrency = lanes.values().map(|lane| lane.gate.provider.max_concurrency).max()?;
-        Some(Self {
-            store,
-            lease: ledger::new_lease(job.id, true),
-            brief: Arc::new(Brief { job_id: job.id, reuse: job.spec.reuse, askings }),
-            lanes,
+        let concurrency =
+            predictors.values().map(|state| state.gate.provider.max_concurrency).max();
+        Ok(Self {
+            job_id: job.id,
+            reporter: Reporter::new(resources, job.id, TaskKind::Ask),
+            preparer: Arc::new(preparer),
+            predictors,
             room,
-            ahead: concurrency + UNFLUSHED,
+            ahead: concurrency.unwrap_or(0) + UNFLUSHED,
             queue: VecDeque::new(),
             delayed: DelayQueue::new(),
             in_flight: JoinSet::new(),
             open: HashMap::new(),
-            purse: Purse::default(),
+            reservation: Reservation::default(),
+            nanos_left: 0,
+            answered_at: Instant::now(),
+            wait_log: WaitLog::default(),
             work: Work::default(),
             unflushed: Vec::new(),
             sequence: 0,
@@ -108,7 +128,7 @@ impl Run {
     /// Works until there is nothing more to lease, the job stops, or `shutdown` has been drained.
     pub async fn work(mut self, shutdown: CancellationToken) -> anyhow::Result<()> {
         let mut admission: Option<(i16, BoxFuture<Slot>)> = None;
-        let mut reporting: Option<JoinHandle<Answer>> = None;
+        let mut reporting: Option<JoinHandle<ReportResult>> = None;
         let mut timer = std::pin::pin!(sleep_until(Instant::now()));
         let mut shutdown = std::pin::pin!(shutdown.cancelled());
         loop {
@@ -116,7 +136,7 @@ impl Run {
                 let over = self.stopping || (self.drained && self.open.is_empty());
                 if over && self.in_flight.is_empty() {
                     let report = Report { release: true, ..self.report() };
-                    ledger::deliver(&self.store, self.lease, &report).await?;
+                    self.reporter.send(&report).await?;
                     return Ok(());
                 }
                 let due = self.report_due();
@@ -130,7 +150,7 @@ impl Run {
             let next = self.next_call().map(|call| call.predictor);
             if next != admission.as_ref().map(|(predictor, _)| *predictor) {
                 admission =
-                    next.map(|p| (p, Box::pin(Arc::clone(&self.lanes[&p].gate).admit()) as _));
+                    next.map(|p| (p, Box::pin(Arc::clone(&self.predictors[&p].gate).admit()) as _));
             }
 
             tokio::select! {
@@ -144,10 +164,10 @@ impl Run {
                     };
                     self.receive(&grant, prepared);
                 }
-                Some(made) = self.in_flight.join_next() => {
-                    let (made, reserved) = made?;
-                    self.purse.finish(reserved);
-                    self.account_for(made, reserved);
+                Some(finished) = self.in_flight.join_next() => {
+                    let (finished, reserved) = finished?;
+                    self.reservation.finish(reserved);
+                    self.account_for(finished, reserved);
                 }
                 Some(retry) = self.delayed.next() => self.queue.push_front(retry.into_inner()),
                 Some(slot) = OptionFuture::from(admission.as_mut().map(|(_, admit)| admit)) => {
@@ -159,18 +179,24 @@ impl Run {
         }
     }
 
-    fn next_call(&self) -> Option<&Call> {
+    fn next_call(&self) -> Option<&ModelCall> {
         self.queue.front().filter(|call| {
-            !self.stopping && self.purse.affords(self.lanes[&call.predictor].worst(call))
+            let state = &self.predictors[&call.predictor];
+            let worst = state.worst(call);
+            !self.stopping
+                && self.reservation.affords(worst)
+                && state.may_start(worst, self.nanos_left)
         })
     }
 
     fn start(&mut self, slot: Slot) {
         let Some(call) = self.queue.pop_front() else { return };
-        let reserved = self.lanes[&call.predictor].worst(&call);
-        self.purse.start(reserved);
-        let made = call.make(slot, Arc::clone(&self.room));
-        self.in_flight.spawn(async move { (made.await, reserved) }.in_current_span());
+        let Some(state) = self.predictors.get_mut(&call.predictor) else { return };
+        let reserved = state.worst(&call);
+        state.in_flight += 1;
+        self.reservation.start(reserved);
+        let finished = call.make(slot, Arc::clone(&self.room));
+        self.in_flight.spawn(async move { (finished.await, reserved) }.in_current_span());
     }
 
     /// How many more calls it would take to be far enough ahead.
@@ -181,9 +207,12 @@ impl Run {
 
     fn report_due(&self) -> Instant {
         let has_news = !self.unflushed.is_empty()
-            || self.work.pause.is_some()
+            || self.work.stop.is_some()
             || !self.work.finished_tasks.is_empty();
-        let unfunded = !self.stopping && !self.queue.is_empty() && self.next_call().is_none();
+        let is_unfunded = |call: &ModelCall| {
+            !self.reservation.affords(self.predictors[&call.predictor].worst(call))
+        };
+        let unfunded = !self.stopping && self.queue.front().is_some_and(is_unfunded);
         let crowded = !self.unflushed.is_empty() && self.room.available_permits() <= UNFLUSHED / 2;
         let idle = self.in_flight.is_empty() && self.next_call().is_none();
         self.reported_at
@@ -198,30 +227,37 @@ impl Run {
 
     fn report(&mut self) -> Report {
         self.sequence += 1;
-        let per_task = self.brief.askings.values().map(|a| a.voices() * a.draws).min().unwrap_or(1);
-        let mut report = Report {
+        let setups = self.preparer.setups.values();
+        let per_task = setups.map(|setup| setup.voices() * setup.draws).min().unwrap_or(1);
+        let waiting = self.waiting();
+        waiting.iter().for_each(|reason| self.wait_log.note(self.job_id, reason));
+        let upcoming = self.queue.iter().take(if self.stopping { 0 } else { self.ahead });
+        let mut funds = self
+            .reservation
+            .request(upcoming.map(|call| self.predictors[&call.predictor].worst(call)));
+        funds.failing = self.predictors.values().find_map(PredictorState::failing);
+        Report {
             sequence: self.sequence,
             work: std::mem::take(&mut self.work),
+            funds,
             held: self.open.keys().copied().collect(),
             claim: self.shortfall().div_ceil(per_task) as i64,
-            ..Report::default()
-        };
-        let upcoming = self.queue.iter().take(if self.stopping { 0 } else { self.ahead });
-        self.purse
-            .fill_in(&mut report, upcoming.map(|call| self.lanes[&call.predictor].worst(call)));
-        report
+            waiting,
+            release: false,
+        }
     }
 
-    fn send_report(&mut self) -> JoinHandle<Answer> {
+    fn send_report(&mut self) -> JoinHandle<ReportResult> {
         let (report, unflushed) = (self.report(), std::mem::take(&mut self.unflushed));
-        let (store, lease, brief) = (self.store.clone(), self.lease, Arc::clone(&self.brief));
+        let (job_id, reporter) = (self.job_id, self.reporter.clone());
+        let preparer = Arc::clone(&self.preparer);
         self.drained = report.claim > 0;
         let exchange = async move {
-            let Some(grant) = ledger::deliver(&store, lease, &report).await? else {
-                return Ok(None);
-            };
+            let Some(grant) = reporter.send(&report).await? else { return Ok(None) };
             drop(unflushed);
-            let prepared = ledger::patiently(|| prepare(&store, &brief, &grant.tasks)).await?;
+            let resources = &reporter.resources;
+            let prepare = || preparer.prepare(resources, &grant.tasks);
+            let prepared = resources.until_stored(job_id, prepare).await?;
             Ok(Some((grant, prepared)))
         };
         tokio::spawn(exchange.in_current_span())
@@ -232,14 +268,20 @@ impl Run {
         self.stopping |= !grant.proceed;
         self.just_claimed = !grant.tasks.is_empty();
         self.drained &= grant.tasks.is_empty();
-        self.purse.receive(grant.funds);
+        self.reservation.receive(grant.funds);
+        self.nanos_left = grant.nanos_left;
         self.queue.extend(prepared.calls);
+        if !prepared.reused.is_empty() {
+            self.answered_at = self.reported_at;
+        }
         self.work.done += prepared.reused.len() as i64;
         self.work.observations.extend(prepared.reused);
-        for (task, draws) in prepared.tasks {
-            match draws {
-                0 => self.work.finished_tasks.push(task),
-                _ => _ = self.open.insert(task, draws),
+        for open in prepared.tasks {
+            if open.unsettled == 0 {
+                self.work.finished_tasks.push(open.id);
+            } else if let Some(state) = self.predictors.get_mut(&open.task.predictor) {
+                state.losses.start_task(open.task.package);
+                self.open.insert(open.id, open);
             }
         }
     }

@@ -3,64 +3,97 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::time::Instant;
+
 use super::Run;
-use crate::invalid::excerpt;
-use crate::jobs::calls::{Call, Made};
+use super::losses::Losses;
+use super::streak::Streak;
+use crate::jobs::calls::{FinishedCall, ModelCall};
 use crate::jobs::gate::Gate;
-use crate::jobs::streak::Streak;
+use crate::jobs::reasons;
 use crate::predict::ATTEMPTS;
 use crate::providers::retry::{Step, Tries};
-use crate::providers::{CallError, Fault, Flaw, Nanos, Reply};
+use crate::providers::{Fault, Flaw, Nanos, Reply};
 use crate::store::leases::Funds;
 use crate::store::observations::Observation;
-use crate::store::spec::{Cause, Reason};
+use crate::store::spec::{Reason, Status};
+use crate::validity::pooling::enough_answers;
 
 /// First attempts that must be unusable in a row before the job pauses.
 const UNUSABLE_IN_A_ROW: usize = 20;
+/// Some servers bill thinking beyond the token cap. Until a reply has shown how this one bills,
+/// calls in flight must fit the budget at this many times their worst cost.
+const UNTRIED_MARGIN: Nanos = 32;
 
 /// How one predictor's calls are going.
-pub struct Lane {
+pub struct PredictorState {
     pub gate: Arc<Gate>,
+    pub in_flight: usize,
+    pub losses: Losses,
+    /// The last error since the last reply.
+    pub last_failure: Option<Reason>,
+    /// How many there were.
+    failures: usize,
+    has_replied: bool,
     /// The predictor has at least this many tasks in the job.
     tasks: usize,
     unusable: Streak,
     last_was_unusable: bool,
     unanswered: Streak,
     /// Raised if a server bills more than the token cap allows.
-    dearest: Nanos,
+    least_reserved: Nanos,
 }
 
-impl Lane {
+impl PredictorState {
     pub fn new(gate: Arc<Gate>, tasks: usize) -> Self {
         Self {
             gate,
+            in_flight: 0,
+            losses: Losses::default(),
+            last_failure: None,
+            failures: 0,
+            has_replied: false,
             tasks,
             unusable: Streak::default(),
             last_was_unusable: false,
             unanswered: Streak::default(),
-            dearest: 0,
+            least_reserved: 0,
         }
     }
 
-    pub fn worst(&self, call: &Call) -> Funds {
-        Funds { nanos: call.asking.worst_cost(&call.draw.script).max(self.dearest), calls: 1 }
+    pub fn worst(&self, call: &ModelCall) -> Funds {
+        Funds { nanos: call.setup.worst_cost(&call.draw.prompt).max(self.least_reserved), calls: 1 }
+    }
+
+    pub fn may_start(&self, worst: Funds, nanos_left: Nanos) -> bool {
+        self.has_replied
+            || self.in_flight == 0
+            || worst.nanos.saturating_mul(UNTRIED_MARGIN * (self.in_flight as Nanos + 1))
+                <= nanos_left
+    }
+
+    /// Why its calls fail, if that is more than a passing error.
+    pub fn failing(&self) -> Option<Reason> {
+        self.last_failure.clone().filter(|_| !self.has_replied || self.failures >= 3)
     }
 }
 
 impl Run {
-    pub(super) fn account_for(&mut self, made: Made, reserved: Funds) {
-        let Made { mut call, result, latency, unflushed } = made;
+    pub(super) fn account_for(&mut self, finished: FinishedCall, reserved: Funds) {
+        let FinishedCall { mut call, result, latency, unflushed } = finished;
         self.unflushed.extend(unflushed);
         self.work.calls += 1;
         self.work.retries += i64::from(std::mem::replace(&mut call.is_retry, true));
-        let Some(lane) = self.lanes.get_mut(&call.predictor) else { return };
+        let Some(state) = self.predictors.get_mut(&call.predictor) else { return };
+        state.in_flight -= 1;
         let (error, step) = match result {
             Ok(reply) => {
-                lane.unanswered.end();
+                state.unanswered.end();
+                (state.last_failure, state.failures, state.has_replied) = (None, 0, true);
                 if reply.usage.is_none() {
                     self.work.unconfirmed_nanos += reserved.nanos;
                 }
-                return self.record(call, reply, latency);
+                return self.record(call, reply, latency, reserved);
             }
             Err(failure) => failure,
         };
@@ -70,56 +103,52 @@ impl Run {
             self.work.unconfirmed_nanos += reserved.nanos;
         }
         if error.fault == Fault::Unavailable {
-            lane.unanswered.extend(call.task);
+            state.unanswered.extend(call.task);
         }
-        let outage = error.fault != Fault::Rejected && lane.unanswered.is_general(lane.tasks);
+        let outage = error.fault != Fault::Rejected && state.unanswered.is_general(state.tasks);
         match step {
-            Step::Retry(wait) => _ = self.delayed.insert(call, wait),
-            Step::GiveUp if !outage => {
-                self.record(call, Reply::turned_down(Flaw::Rejected, error.message), latency);
+            Step::Retry(wait) => {
+                state.last_failure = Some(reasons::retrying(&call.setup.model, &error));
+                state.failures += 1;
+                self.delayed.insert(call, wait);
             }
-            Step::GiveUp | Step::Pause => self.pause(reason_for(&call, &error)),
+            Step::GiveUp if !outage => {
+                let reply = Reply::turned_down(Flaw::Rejected, error.message);
+                self.record(call, reply, latency, reserved);
+            }
+            Step::GiveUp | Step::Pause => self.pause(reasons::failed(&call.setup.model, &error)),
         }
     }
 
-    fn record(&mut self, mut call: Call, reply: Reply, latency: Duration) {
-        let Some(lane) = self.lanes.get_mut(&call.predictor) else { return };
-        let asking = Arc::clone(&call.asking);
+    fn record(
+        &mut self,
+        mut call: ModelCall,
+        mut reply: Reply,
+        latency: Duration,
+        reserved: Funds,
+    ) {
+        self.answered_at = Instant::now();
+        let Some(state) = self.predictors.get_mut(&call.predictor) else { return };
         let scores = reply.flaw.map_or_else(|| call.read(&reply.text), Err);
-        let usage = reply.usage.unwrap_or_default();
-        let cost_nanos = asking.model.cost(usage);
-        if cost_nanos > lane.worst(&call).nanos {
-            tracing::warn!(model = asking.model.id(), "a reply was billed beyond its token cap");
-            lane.dearest = cost_nanos;
+        let raw_reply = scores.is_err().then(|| state.gate.provider.raw_reply(&reply)).flatten();
+        if let Some(raw) = raw_reply.as_ref().filter(|_| reply.text.trim().is_empty()) {
+            reply.text.clone_from(raw);
         }
-        // Retries do not count: they gather on the few texts that a model will not handle.
-        match scores {
-            Ok(_) => lane.unusable.end(),
-            Err(_) if call.attempt == 0 => lane.unusable.extend(call.task),
-            Err(_) => {}
+        let (model, usage) = (&call.setup.model, reply.usage.unwrap_or_default());
+        let cost_nanos = model.cost(usage);
+        if cost_nanos > reserved.nanos {
+            tracing::warn!(model = model.id(), "a reply was billed beyond its token cap");
+            // The next one may think for longer still.
+            state.least_reserved = state.least_reserved.max(cost_nanos.saturating_mul(2));
+            self.reservation.overdraw(cost_nanos - reserved.nanos);
         }
-        if std::mem::replace(&mut lane.last_was_unusable, scores.is_err()) && scores.is_ok() {
-            let is_due = |other: &Call| other.predictor == call.predictor && other.attempt > 0;
-            self.queue.make_contiguous().sort_by_key(|other| !is_due(other));
-        }
-        let streak = lane.unusable.len();
-        if let Err(flaw) = scores
-            && streak >= UNUSABLE_IN_A_ROW
-            && lane.unusable.is_general(lane.tasks)
-        {
-            let (model, last) = (
-                asking.model.id(),
-                if flaw == Flaw::Rejected { reply.text.clone() } else { excerpt(&reply.text) },
-            );
-            let message = format!(
-                "{streak} replies in a row from {model} were unusable. The last was {flaw}: {last}"
-            );
-            self.pause(Reason::new(Cause::UnusableReplies, message));
-        }
+        let seed = model.seed.then(|| call.setup.seed(&call.draw, call.attempt));
+        self.judge(&call, scores.as_ref().err().copied(), &reply.text);
 
         let observation = Observation {
-            seed: asking.model.seed.then(|| asking.seed(&call.draw, call.attempt)),
+            seed,
             reply: Some(reply.text),
+            raw_reply,
             model_version: reply.model_version,
             input_tokens: usage.input_tokens as i32,
             output_tokens: usage.output_tokens as i32,
@@ -127,8 +156,7 @@ impl Run {
             latency_ms: latency.as_millis() as i32,
             ..Observation::default()
         };
-        let observations =
-            call.observations(&scores, observation, Some(asking.request_key(&call.draw)));
+        let observations = call.observations(&scores, observation);
         let covered = observations.len() as i64;
         self.work.observations.extend(observations);
         if scores.is_ok() {
@@ -144,36 +172,59 @@ impl Run {
         self.settle_draw(call.task);
     }
 
-    fn settle_draw(&mut self, task: i32) {
-        let Some(left) = self.open.get_mut(&task) else { return };
-        *left -= 1;
-        if *left == 0 {
-            self.open.remove(&task);
-            self.work.finished_tasks.push(task);
+    /// Pauses the job if too many replies are unusable: in a row, or for most packages.
+    fn judge(&mut self, call: &ModelCall, flaw: Option<Flaw>, reply: &str) {
+        let Some(state) = self.predictors.get_mut(&call.predictor) else { return };
+        let after_unusable = std::mem::replace(&mut state.last_was_unusable, flaw.is_some());
+        let Some(flaw) = flaw else {
+            state.unusable.end();
+            if after_unusable {
+                let is_due =
+                    |other: &ModelCall| other.predictor == call.predictor && other.attempt > 0;
+                self.queue.make_contiguous().sort_by_key(|other| !is_due(other));
+            }
+            return;
+        };
+        // Retries do not count: they gather on the few texts that a model will not handle.
+        if call.attempt == 0 {
+            state.unusable.extend(call.task);
+        }
+        let failed_draw = self.open.get_mut(&call.task).filter(|_| call.attempt + 1 == ATTEMPTS);
+        let most_are_lost = failed_draw.is_some_and(|task| {
+            task.failed += 1;
+            !enough_answers(task.planned - task.failed, task.planned)
+                && state.losses.lose(call.package)
+        });
+        let (model, streak) = (&call.setup.model, state.unusable.len());
+        let what = if streak >= UNUSABLE_IN_A_ROW && state.unusable.is_general(state.tasks) {
+            format!("{streak} replies in a row from {} were unusable.", model.id())
+        } else if most_are_lost {
+            format!(
+                "So many replies from {} are unusable that most packages cannot be scored: each \
+                 variant needs 80% of its answers.",
+                model.id()
+            )
+        } else {
+            return;
+        };
+        self.pause(reasons::unusable(model, &what, flaw, reply, false));
+    }
+
+    fn settle_draw(&mut self, id: i32) {
+        let Some(open) = self.open.get_mut(&id) else { return };
+        open.unsettled -= 1;
+        if open.unsettled == 0 {
+            if let Some(state) = self.predictors.get_mut(&open.task.predictor) {
+                state.losses.finish_task(open.task.package);
+            }
+            self.open.remove(&id);
+            self.work.finished_tasks.push(id);
         }
     }
 
     fn pause(&mut self, reason: Reason) {
         if !std::mem::replace(&mut self.stopping, true) {
-            self.work.pause = Some(reason);
+            self.work.stop = Some((Status::Paused, Some(reason)));
         }
-    }
-}
-
-fn reason_for(call: &Call, error: &CallError) -> Reason {
-    let (cause, what) = match error.fault {
-        Fault::BadKey => (Cause::BadKey, "refused the key"),
-        Fault::Barred => (Cause::Barred, "is not served to this region or account"),
-        Fault::SettingRefused => (Cause::SettingRefused, "refused a setting"),
-        Fault::UnknownModel => (Cause::UnknownModel, "is not known to its provider"),
-        Fault::QuotaSpent => (Cause::QuotaSpent, "has no quota or credit left"),
-        Fault::RateLimited => (Cause::QuotaSpent, "stays rate limited"),
-        Fault::Unavailable | Fault::Rejected => (Cause::ProviderUnavailable, "keeps failing"),
-    };
-    let reason =
-        Reason::new(cause, format!("{} {what}: {}", call.asking.model.id(), error.message));
-    match &error.advice {
-        Some(advice) => reason.with_setting(advice),
-        None => reason,
     }
 }

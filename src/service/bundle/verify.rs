@@ -137,10 +137,10 @@ pub fn verify(file: File) -> Result<Verified> {
 
 /// A bundle may come from anyone, so its spec is held to the limits of a real job.
 fn check_size(spec: &JobSpec, packages: &[Package], finished: usize) -> Result<()> {
-    let askings = || spec.predictors.iter().filter_map(Predictor::asking);
+    let setups = || spec.predictors.iter().filter_map(Predictor::model_setup);
     let within = spec.rules.resamples <= limits::RESAMPLES
         && spec.predictors.len() <= limits::PREDICTORS
-        && askings().all(|a| a.draws <= limits::DRAWS && a.voices() <= limits::PERSONAS)
+        && setups().all(|a| a.draws <= limits::DRAWS && a.voices() <= limits::PERSONAS)
         && packages.iter().all(|package| package.variants.len() <= limits::VARIANTS)
         && finished <= spec.planned_packages.min(packages.len());
     ensure!(within, "the spec is not one that copycast could have made");
@@ -171,21 +171,21 @@ fn check_stories(resampling: Resampling, packages: &[Package]) -> Result<()> {
 
 fn check_observation(seen: &Observation, predictor: &Predictor, package: &Package) -> Result<()> {
     let variant = package.variants.get(seen.variant as usize).context("no such variant")?;
-    let expected = match (predictor.asking(), &predictor.method) {
-        (Some(asking), _) => {
+    let expected = match (predictor.model_setup(), &predictor.method) {
+        (Some(setup), _) => {
             let usage = Usage {
                 input_tokens: seen.input_tokens as u32,
                 output_tokens: seen.output_tokens as u32,
             };
             ensure!(
-                asking.model.cost(usage) == seen.cost_nanos,
+                setup.model.cost(usage) == seen.cost_nanos,
                 "the cost does not follow from the tokens"
             );
             // Whether a reply was cut off or refused is the vendor's word, which cannot be checked.
             let reply = seen.reply.as_deref().filter(|_| seen.flaw.is_none());
             let (variants, draw) = (package.variants.len(), seen.draw as usize);
-            let scores = reply.and_then(|reply| asking.read(variants, draw, reply).ok());
-            scores.map(|scores| scores[if asking.listwise { seen.variant as usize } else { 0 }])
+            let scores = reply.and_then(|reply| setup.read(variants, draw, reply).ok());
+            scores.map(|scores| scores[if setup.listwise { seen.variant as usize } else { 0 }])
         }
         // Scoring again would take the encoder, which is a download.
         (None, Method::Ranker(_)) => seen.score,

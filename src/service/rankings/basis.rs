@@ -148,7 +148,7 @@ fn is_same(a: &Predictor, b: &Predictor) -> bool {
     match (&a.method, &b.method) {
         (Method::Ranker(a), Method::Ranker(b)) => a.ranker_hash == b.ranker_hash,
         (Method::Length, Method::Length) => true,
-        _ => a.asking().zip(b.asking()).is_some_and(|(a, b)| a.is_like(b)),
+        _ => a.model_setup().zip(b.model_setup()).is_some_and(|(a, b)| a.is_like(b)),
     }
 }
 
@@ -178,7 +178,7 @@ impl Service {
         let job = job.ok_or_else(|| refuse("must name an evaluation job that has succeeded"))?;
         let index = job.spec.predictors.iter().position(|other| is_same(other, predictor));
         let index = index.ok_or_else(|| {
-            refuse(match predictor.asking() {
+            refuse(match predictor.model_setup() {
                 Some(_) => "that job has no predictor with the same model, prompt, panel, draws and temperature",
                 None => "that job did not check this predictor, or checked another version of it; run a new one",
             })

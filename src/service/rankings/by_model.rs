@@ -1,5 +1,7 @@
 //! Rankings from a model. Each runs as a job, with a job's caps, retries and reuse.
 
+use futures_util::TryFutureExt;
+use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -7,14 +9,14 @@ use super::basis::OddsBasis;
 use super::document::{PersonaScore, Ranking, Scored};
 use super::request::{Entry, RankingRequest, first_copies};
 use crate::corpus::{Package, Variant};
-use crate::jobs::plan;
+use crate::jobs::{CompleteRanking, Halt, plan};
 use crate::predict::Predictor;
 use crate::service::jobs::Job;
-use crate::service::{Result, Service};
+use crate::service::{Error, Result, Service};
 use crate::store::idempotency::Idempotency;
-use crate::store::jobs::Caps;
+use crate::store::jobs::{Caps, JobRow};
 use crate::store::rankings::RankingRow;
-use crate::store::spec::{Cause, Reason, Status};
+use crate::store::spec::Status;
 use crate::validity::calibration::Calibration;
 use crate::validity::pooling::Aggregation;
 use crate::validity::study::Study;
@@ -62,25 +64,44 @@ impl Service {
         Ok(pending.ranking)
     }
 
-    /// The ranking as its job now stands. Once that has ended, the result is kept.
+    /// The ranking as its job now stands. Only the job's last task completes it.
     pub(super) async fn follow_job(&self, job_id: Uuid, pending: Pending) -> Result<Ranking> {
-        let row = self.job_row(job_id).await?;
-        let study =
-            if row.status == Status::Succeeded { Some(self.study(&row).await?) } else { None };
-        let Job { status, reason, warnings, cost_usd, .. } = row.into();
-        let mut ranking = Ranking { status, reason, warnings, cost_usd, ..pending.ranking };
-        let Some(study) = study else { return Ok(ranking) };
-        if let Some(scored) = scores(&study, &pending.entries) {
-            ranking.odds_basis =
-                ranking.odds_basis.or(pending.calibration.map(OddsBasis::of_earlier_job));
-            ranking.complete(&pending.entries, scored, pending.assumed_ctr);
-        } else {
-            let message = "A variant got fewer than 80% of its answers, so there is no ranking.";
-            (ranking.status, ranking.reason) =
-                (Status::Failed, Some(Reason::new(Cause::UnusableReplies, message)));
+        let job = self.job_row(job_id).await?;
+        if job.status != Status::Succeeded {
+            return Ok(pending.ranking.as_of(job));
         }
-        self.store.finish_ranking(ranking.id, &ranking).await?;
-        Ok(ranking)
+        // It was completed between the two reads.
+        let result = self.store.ranking(pending.ranking.id).await?.and_then(|row| row.result);
+        Ok(serde_json::from_str(&result.ok_or(Error::NotFound("ranking"))?)?)
+    }
+
+    async fn completed_ranking(&self, job_id: Uuid) -> Result<String> {
+        let (job, pending) =
+            (self.job_row(job_id).await?, self.store.pending_ranking(job_id).await?);
+        let pending: Pending = serde_json::from_str(&pending.ok_or(Error::NotFound("ranking"))?)?;
+        let scored = scores(&self.study(&job).await?, &pending.entries)
+            .ok_or_else(|| anyhow::anyhow!("a variant of a finished ranking has no score"))?;
+        let mut ranking = Ranking { reason: None, ..pending.ranking.as_of(job) };
+        ranking.odds_basis =
+            ranking.odds_basis.or(pending.calibration.map(OddsBasis::of_earlier_job));
+        ranking.complete(&pending.entries, scored, pending.assumed_ctr);
+        Ok(serde_json::to_string(&ranking)?)
+    }
+}
+
+impl CompleteRanking for Service {
+    fn complete(&self, job_id: Uuid) -> BoxFuture<'_, std::result::Result<String, Halt>> {
+        Box::pin(self.completed_ranking(job_id).map_err(|error| match error {
+            Error::Store(error) => error.into(),
+            error => Halt::Internal(error.into()),
+        }))
+    }
+}
+
+impl Ranking {
+    fn as_of(self, job: JobRow) -> Self {
+        let Job { status, reason, warnings, cost_usd, .. } = job.into();
+        Self { status, reason, warnings, cost_usd, ..self }
     }
 }
 

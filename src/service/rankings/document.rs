@@ -102,7 +102,7 @@ impl Ranking {
                 ranker_id: ranker.and_then(|ranker| ranker.ranker_id),
                 ranker_name: ranker.and_then(|ranker| ranker.ranker_name.clone()),
                 ranker_hash: ranker.map(|ranker| ranker.ranker_hash.clone()),
-                model: predictor.asking().map(|asking| asking.model.id()),
+                model: predictor.model_setup().map(|setup| setup.model.id()),
             },
             odds_basis,
             variants: Vec::new(),

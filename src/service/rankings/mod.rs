@@ -65,7 +65,7 @@ impl Service {
         }
         let basis = self.odds_basis(&predictor, ranker.as_deref(), request.validated_by).await?;
         let mut ranking = Ranking::new(&predictor, basis);
-        if predictor.asking().is_some() {
+        if predictor.model_setup().is_some() {
             return self
                 .start_with_model(request, entries, ranking, predictor, caps, idempotency)
                 .await;

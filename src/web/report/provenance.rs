@@ -71,23 +71,20 @@ fn describe(predictor: &Predictor, profile: &Profile) -> String {
         }
         Method::Column { column } => format!("the uploaded column “{column}”"),
         Method::Length => "a control: the longer text wins".to_owned(),
-        Method::Panel(asking) | Method::Baseline(asking) | Method::Listwise(asking) => {
+        Method::Panel(setup) | Method::Baseline(setup) | Method::Listwise(setup) => {
             let versions: Vec<_> = profile.model_versions.iter().map(String::as_str).collect();
             let mut parts = vec![
-                format!("{} (answered as {})", asking.model.id(), versions.join(", ")),
-                format!("prompt {}", asking.prompt),
+                format!("{} (answered as {})", setup.model.id(), versions.join(", ")),
+                format!("prompt {}", setup.prompt),
             ];
             parts.extend(
-                asking
-                    .panel
-                    .as_ref()
-                    .map(|panel| format!("panel {}@{}", panel.name, panel.version)),
+                setup.panel.as_ref().map(|panel| format!("panel {}@{}", panel.name, panel.version)),
             );
-            parts.push(format!("{} draws", asking.draws));
+            parts.push(format!("{} draws", setup.draws));
             parts.extend(
-                asking.model.temperature.then(|| format!("temperature {}", asking.temperature)),
+                setup.model.temperature.then(|| format!("temperature {}", setup.temperature)),
             );
-            parts.extend(asking.model.seed.then(|| format!("seeds from {}", asking.first_seed())));
+            parts.extend(setup.model.seed.then(|| format!("seeds from {}", setup.first_seed())));
             parts.push(format!("{} unusable replies", count(profile.unusable_replies)));
             parts.join(", ")
         }

@@ -209,6 +209,13 @@ impl App {
         self.url = text(&self.server.logged("listening").await["url"]).to_owned();
     }
 
+    /// Stops the server, and starts it again with this configuration.
+    pub async fn reconfigure(&mut self, config: &str) {
+        self.server.stop(Signal::TERM).await;
+        self.dir.write("copycast.toml", config);
+        self.restart().await;
+    }
+
     pub async fn worker(&self) -> Process {
         let mut worker = Process::spawn(self.dir.command(&["worker"]));
         worker.logged("working").await;

@@ -20,7 +20,7 @@ pub const OUTPUT_TOKENS: u64 = 10;
 pub const CALL_USD: f64 = (INPUT_TOKENS as f64 * 1.0 + OUTPUT_TOKENS as f64 * 5.0) / 1e6;
 
 #[derive(Clone)]
-pub struct Call {
+pub struct Received {
     /// Counts from 0.
     pub number: usize,
     pub at: Instant,
@@ -31,7 +31,7 @@ pub struct Call {
     pub seed: Option<i64>,
 }
 
-impl Call {
+impl Received {
     pub fn headlines(&self) -> Vec<&str> {
         let fenced = self.prompt.split("<headline>").skip(1);
         fenced.filter_map(|rest| Some(rest.split_once("</headline>")?.0)).collect()
@@ -52,6 +52,12 @@ impl Call {
             json!({"click_intent": intents[0]}).to_string()
         }
     }
+}
+
+/// The request for a job that pays for all of its answers.
+pub fn baseline_job(dataset: &Value, model: &str, draws: usize) -> Value {
+    let predictors = [json!({"kind": "baseline", "model": model, "draws": draws})];
+    json!({"dataset_id": dataset, "predictors": predictors, "screen": "all", "reuse": false})
 }
 
 pub fn unit_hash(of: impl Hash) -> f64 {
@@ -80,11 +86,11 @@ impl Act {
     }
 }
 
-type Script = Box<dyn Fn(&Call) -> Act + Send + Sync>;
+type Script = Box<dyn Fn(&Received) -> Act + Send + Sync>;
 
 struct Shared {
     script: RwLock<Script>,
-    calls: Option<Mutex<Vec<Call>>>,
+    calls: Option<Mutex<Vec<Received>>>,
     count: AtomicUsize,
     in_flight: AtomicUsize,
 }
@@ -117,7 +123,8 @@ impl Fake {
         Self { url, shared }
     }
 
-    /// The providers `fake`, `gemini` and `anthropic`, each with these further settings.
+    /// The providers `fake`, `gemini` and `anthropic`, each with these further settings and a
+    /// free model `m`.
     pub fn config(&self, settings: &str) -> String {
         let providers = [
             ("fake", "openai", "v1"),
@@ -127,15 +134,19 @@ impl Fake {
         let providers = providers.map(|(name, kind, version)| {
             format!("[providers.{name}]\nkind = '{kind}'\nbase_url = '{}/{version}'\napi_key_env = 'FAKE_KEY'\n{settings}\n", self.url)
         });
+        let free = ["fake", "gemini", "anthropic"].map(|name| {
+            format!("[models.'{name}/m']\ninput_usd_per_million = 0\noutput_usd_per_million = 0\n")
+        });
         providers.concat()
+            + &free.concat()
             + "[models.'fake/priced']\ninput_usd_per_million = 1.0\noutput_usd_per_million = 5.0\n"
     }
 
-    pub fn script(&self, script: impl Fn(&Call) -> Act + Send + Sync + 'static) {
+    pub fn script(&self, script: impl Fn(&Received) -> Act + Send + Sync + 'static) {
         *self.shared.script.write().unwrap() = Box::new(script);
     }
 
-    pub fn calls(&self) -> Vec<Call> {
+    pub fn calls(&self) -> Vec<Received> {
         self.shared.calls.as_ref().unwrap().lock().unwrap().clone()
     }
 
@@ -164,7 +175,7 @@ async fn respond(
     let prompt = body["messages"][0]["content"]
         .as_str()
         .or(body["contents"][0]["parts"][0]["text"].as_str());
-    let call = Call {
+    let call = Received {
         number: shared.count.fetch_add(1, SeqCst),
         at: Instant::now(),
         path: uri.to_string(),
@@ -194,7 +205,7 @@ async fn respond(
 }
 
 /// A successful reply, in the shape of the vendor that was called.
-pub fn reply(call: &Call, said: &str, version: &str) -> Value {
+pub fn reply(call: &Received, said: &str, version: &str) -> Value {
     if call.path.ends_with(":generateContent") {
         let parts = json!([{"text": "Let me think.", "thought": true}, {"text": said}]);
         json!({

@@ -1,0 +1,40 @@
+//! The task that trains a ranker.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use super::compute::{Context, Halt};
+use crate::blocking;
+use crate::import::Examples;
+use crate::ranker::{self, TrainError};
+use crate::store::leases::Work;
+use crate::store::rankers::Trained;
+use crate::store::spec::{Cause, Reason, Status};
+use crate::store::tasks::TrainTask;
+
+pub async fn perform(context: &Context, task: &TrainTask) -> Result<Work, Halt> {
+    let examples =
+        Examples { packages: context.packages(&task.packages).await?, ..Examples::default() };
+    let (prior, scorer) = (context.resources.ranker(None).await?, context.scorer().await?);
+    let job = &context.job;
+    let min_impressions = job.spec.dataset.as_ref().map_or(1, |source| source.min_impressions);
+    let (total, progress, stop) = (job.total, Arc::clone(&context.progress), context.stop.clone());
+    let proceed = move |share: f64| {
+        progress.store((share * total as f64) as i64, Ordering::Relaxed);
+        !stop.is_cancelled()
+    };
+    blocking(move || {
+        match ranker::train(&examples, min_impressions, Some(prior), &scorer, &proceed) {
+            Ok((ranker, validity)) => {
+                let trained =
+                    Trained { file: ranker.to_bytes(), hash: ranker.hash().to_owned(), validity };
+                Ok(Work { trained: Some(trained), ..Work::default() })
+            }
+            Err(TrainError::Interrupted) => Err(Halt::Interrupted),
+            Err(error) => {
+                Err(Halt::Job(Status::Failed, Reason::new(Cause::CannotTrain, error.to_string())))
+            }
+        }
+    })
+    .await
+}
