@@ -5,6 +5,7 @@
 
 mod calls;
 mod data;
+mod experiments;
 mod measure;
 mod rankings;
 #[allow(dead_code, unused_imports)]
@@ -24,6 +25,9 @@ async fn main() {
     }
     if wanted("calls") {
         calls::run().await;
+    }
+    if wanted("experiments") {
+        experiments::run().await;
     }
     if wanted("training") {
         data::training().await;

@@ -1,0 +1,113 @@
+//! How predictions did that were frozen before their results existed.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use uuid::Uuid;
+
+use crate::experiment::EndedBy;
+use crate::predict::UsedPredictor;
+use crate::service::page::Page;
+use crate::service::{Result, Service};
+use crate::store::Window;
+use crate::store::experiments::{ExperimentFilter, StoredExperiment};
+use crate::validity::forecast::{Forecast, OddsCheck};
+use crate::validity::metrics::Agreement;
+use crate::validity::stats::{mean, wilson_interval};
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub struct TrackRecordQuery {
+    /// Only the experiments of this dataset.
+    pub dataset_id: Option<Uuid>,
+}
+
+/// One predictor's finished experiments. The versions of a ranker count together.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct TrackRecord {
+    /// As it was in the latest of them.
+    pub predictor: UsedPredictor,
+    pub finished: usize,
+    /// Those in which the counts found a winner among the variants that were predicted. All that
+    /// follows rests on these.
+    pub with_winner: usize,
+    /// How often its favourite was that winner, averaged over tied picks.
+    pub top1: Option<f64>,
+    /// Wilson's 95% interval for that.
+    #[schema(value_type = Option<Vec<f64>>)]
+    pub top1_ci95: Option<[f64; 2]>,
+    pub random_top1: Option<f64>,
+    /// How well its odds held, if it gave any. Tests that find a winner have the larger gaps, so
+    /// true odds look a little cautious here.
+    pub calibration: Option<OddsCheck>,
+}
+
+struct Tally {
+    predictor: UsedPredictor,
+    finished: usize,
+    /// For each test with a winner: whether the favourite won, and the chance of that at random.
+    picks: Vec<(f64, f64)>,
+    forecasts: Vec<Forecast>,
+}
+
+impl Tally {
+    fn add(&mut self, experiment: &StoredExperiment) {
+        self.finished += 1;
+        let prediction = &experiment.test.prediction;
+        let variants = prediction.scores.len();
+        let found =
+            experiment.test.ending.filter(|e| e.cause == EndedBy::Evidence && e.winner < variants);
+        let Some(ending) = found else { return };
+        let wins: Vec<f64> =
+            (0..variants).map(|variant| f64::from(variant == ending.winner)).collect();
+        let chances = prediction.chances();
+        let standing =
+            chances.clone().unwrap_or_else(|| prediction.scores.iter().map(|s| s.score).collect());
+        self.picks
+            .extend(Agreement::of(&standing, &wins).top1.map(|top1| (top1, 1.0 / variants as f64)));
+        self.forecasts.extend(chances.map(|chances| Forecast { chances, wins }));
+    }
+}
+
+impl From<Tally> for TrackRecord {
+    fn from(Tally { predictor, finished, picks, forecasts }: Tally) -> Self {
+        let top1 = mean(picks.iter().map(|pick| pick.0));
+        Self {
+            predictor,
+            finished,
+            with_winner: picks.len(),
+            top1,
+            top1_ci95: top1.map(|share| wilson_interval(share, picks.len())),
+            random_top1: mean(picks.iter().map(|pick| pick.1)),
+            calibration: OddsCheck::of(&forecasts),
+        }
+    }
+}
+
+impl Service {
+    pub async fn track_records(&self, query: TrackRecordQuery) -> Result<Page<TrackRecord>> {
+        let _turn = self.heavy.turn().await?;
+        let filter =
+            ExperimentFilter { dataset_id: query.dataset_id, finished: Some(true), test_id: None };
+        let (mut tallies, mut window) = (BTreeMap::new(), Window { after: None, limit: 200 });
+        loop {
+            let experiments = self.store.experiments(&filter, window).await?;
+            let Some(last) = experiments.last() else { break };
+            window.after = Some(last.id);
+            for experiment in &experiments {
+                let predictor = &experiment.origin.predictor;
+                let UsedPredictor { kind, ranker_name, model, .. } = predictor.clone();
+                let new = || Tally {
+                    predictor: predictor.clone(),
+                    finished: 0,
+                    picks: Vec::new(),
+                    forecasts: Vec::new(),
+                };
+                tallies.entry((kind, ranker_name, model)).or_insert_with(new).add(experiment);
+            }
+        }
+        Ok(Page { data: tallies.into_values().map(TrackRecord::from).collect(), next_cursor: None })
+    }
+}
