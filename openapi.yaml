@@ -577,6 +577,38 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/datasets/{id}/patterns:
+    get:
+      tags:
+      - datasets
+      summary: 'What works for a dataset''s readers: the traits, words and phrases that stand out.'
+      operationId: dataset_patterns
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The patterns
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Patterns'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/datasets/{id}/sends:
     get:
       tags:
@@ -612,6 +644,286 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Page_DatasetSend'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/experiments:
+    get:
+      tags:
+      - experiments
+      summary: List experiments, newest first, or find one by your own `test_id`.
+      operationId: list_experiments
+      parameters:
+      - name: test_id
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: dataset_id
+        in: query
+        required: false
+        schema:
+          type: string
+          format: uuid
+      - name: finished
+        in: query
+        description: Only those that have ended, or only those that have not.
+        required: false
+        schema:
+          type: boolean
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+          format: uuid
+      - name: limit
+        in: query
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Experiment'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    post:
+      tags:
+      - experiments
+      summary: Start a live test, from texts or from a ranking.
+      operationId: create_experiment
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: A repeat with the same key and request creates nothing, and gets the same resource.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 200
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ExperimentRequest'
+        required: true
+      responses:
+        '201':
+          description: The experiment, with its first shares
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Experiment'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/experiments/{id}:
+    get:
+      tags:
+      - experiments
+      summary: Read an experiment's shares and decision.
+      operationId: get_experiment
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The experiment
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Experiment'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - experiments
+      summary: Delete an experiment and its counts. The test that it left in a dataset stays.
+      operationId: delete_experiment
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '204':
+          description: Deleted
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/experiments/{id}/counts:
+    post:
+      tags:
+      - experiments
+      summary: Add the impressions and clicks that are new since your last post.
+      operationId: post_counts
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: Idempotency-Key
+        in: header
+        description: A repeat with the same key and request creates nothing, and gets the same resource.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 200
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/CountsRequest'
+        required: true
+      responses:
+        '200':
+          description: The experiment; the counts are durable
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Experiment'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/experiments/{id}/stop:
+    post:
+      tags:
+      - experiments
+      summary: End an experiment now, with the best guess as the variant to use.
+      operationId: stop_experiment
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The experiment
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Experiment'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/experiments/{id}/variants:
+    post:
+      tags:
+      - experiments
+      summary: Add variants to an experiment that has not ended.
+      operationId: add_variants
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: Idempotency-Key
+        in: header
+        description: A repeat with the same key and request creates nothing, and gets the same resource.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 200
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewVariantsRequest'
+        required: true
+      responses:
+        '200':
+          description: The experiment, with new shares
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Experiment'
         4XX:
           description: An RFC 9457 problem. 429 and 503 come with Retry-After.
           content:
@@ -1924,6 +2236,39 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/track-records:
+    get:
+      tags:
+      - experiments
+      summary: For each predictor, how often its frozen prediction named the later winner.
+      operationId: list_track_records
+      parameters:
+      - name: dataset_id
+        in: query
+        description: Only the experiments of this dataset.
+        required: false
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: All of them
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_TrackRecord'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
 components:
   schemas:
     Aggregation:
@@ -1993,7 +2338,6 @@ components:
           description: Analyses that need packages which the job did not score.
     Assessment:
       type: object
-      description: Out of fold, on all eligible packages.
       required:
       - summary
       - learned
@@ -2008,6 +2352,8 @@ components:
         learned:
           type: boolean
           description: It beats both chance and the built-in ranker, by more than noise.
+        judged_on:
+          $ref: '#/components/schemas/JudgedOn'
         ranker:
           $ref: '#/components/schemas/HeldOut'
         built_in:
@@ -2024,6 +2370,11 @@ components:
           - number
           - 'null'
           format: double
+        more_data:
+          oneOf:
+          - $ref: '#/components/schemas/MoreData'
+            description: Null where there is too little to judge on.
+          - type: 'null'
         lean:
           type:
           - number
@@ -2043,7 +2394,15 @@ components:
           description: |-
             Tests with texts this alike were kept in one fold. It is above 0.8, or null for repeats
             only, where the copy follows a formula.
+        outcome_name:
+          type:
+          - string
+          - 'null'
+          description: What it predicts, such as "opens".
         trained_on_tests:
+          type: integer
+          minimum: 0
+        trained_on_sends:
           type: integer
           minimum: 0
         trained_on_texts:
@@ -2343,7 +2702,9 @@ components:
           description: A typical variant's logit CTR; null where the audience's rate is not known.
     Call:
       type: string
-      description: '`clear` when one variant wins with a probability of at least 0.8.'
+      description: |-
+        `clear` when one variant wins with a probability of at least 0.8. With live counts, those must also
+        prove it, by the rule that ends an experiment.
       enum:
       - clear
       - too_close
@@ -2430,6 +2791,27 @@ components:
           format: int64
           minimum: 0
       additionalProperties: false
+    CountsRequest:
+      type: object
+      required:
+      - variants
+      properties:
+        variants:
+          type: array
+          items:
+            $ref: '#/components/schemas/NewCounts'
+          description: What is new since your last post. A variant with nothing new can be left out.
+          maxItems: 100
+          minItems: 1
+      additionalProperties: false
+      examples:
+      - variants:
+        - clicks: 14
+          impressions: 520
+          index: 0
+        - clicks: 21
+          impressions: 480
+          index: 1
     CtrGain:
       type: object
       required:
@@ -2459,6 +2841,17 @@ components:
       - request
       - audience
       - example
+    CurvePoint:
+      type: object
+      required:
+      - texts
+      - kendall_tau_b
+      properties:
+        texts:
+          type: integer
+          minimum: 0
+        kendall_tau_b:
+          $ref: '#/components/schemas/Estimate'
     Dataset:
       type: object
       required:
@@ -2561,6 +2954,12 @@ components:
       enum:
       - day_first
       - month_first
+    Decision:
+      type: string
+      enum:
+      - continue
+      - winner
+      - no_difference
     Detectable:
       allOf:
       - $ref: '#/components/schemas/Power'
@@ -2779,6 +3178,12 @@ components:
           - 'null'
           format: double
           description: If every reply used its whole token cap, as a thinking model's may.
+    EndedBy:
+      type: string
+      enum:
+      - evidence
+      - small_gain
+      - stop
     Estimate:
       type: object
       description: A figure over packages. With no package to go on, the mean and the interval are null.
@@ -2831,6 +3236,180 @@ components:
           type: boolean
         strict:
           type: boolean
+    Experiment:
+      type: object
+      required:
+      - id
+      - decision
+      - summary
+      - variants
+      - period
+      - predictor
+      - created_at
+      properties:
+        id:
+          type: string
+          format: uuid
+        test_id:
+          type:
+          - string
+          - 'null'
+        decision:
+          $ref: '#/components/schemas/Decision'
+          description: It is valid however often it is read, and final once it is not `continue`.
+        winner:
+          type:
+          - integer
+          - 'null'
+          description: The index of the variant to use. Null while the decision is `continue`.
+          minimum: 0
+        ended_by:
+          oneOf:
+          - $ref: '#/components/schemas/EndedBy'
+          - type: 'null'
+        summary:
+          type: string
+          description: The decision in plain words.
+        impressions_needed:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: About how many more impressions, over all variants, it takes to end. Null once it has.
+          minimum: 0
+        variants:
+          type: array
+          items:
+            $ref: '#/components/schemas/ExperimentVariant'
+          description: In the order of the request.
+        period:
+          type: integer
+          description: Counts from 0, and rises whenever the shares change.
+          minimum: 0
+        predictor:
+          $ref: '#/components/schemas/Used'
+        odds_rest_on:
+          type:
+          - string
+          - 'null'
+          description: What the frozen prediction's odds rest on.
+        ranking_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        dataset_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The dataset that gets the result, and the package that it became there.
+        package_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        created_at:
+          type: string
+          format: date-time
+        finished_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+    ExperimentRequest:
+      type: object
+      properties:
+        variants:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+          description: From 2 to 100 different texts. Leave it out to start from `ranking_id`.
+          maxItems: 100
+          minItems: 2
+        ranking_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: A finished ranking, whose texts and prediction are taken.
+        predictor:
+          oneOf:
+          - $ref: '#/components/schemas/PredictorSpec'
+            description: Defaults to the built-in ranker.
+          - type: 'null'
+        validated_by:
+          type:
+          - string
+          - 'null'
+          description: As for a ranking.
+        assumed_ctr:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Your usual rate, for `impressions_needed` before there are counts.
+          maximum: 0.99
+          minimum: 1e-6
+        dataset_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: Gets the result as a test. Defaults to the dataset of your own ranker, if that predicts.
+        test_id:
+          type:
+          - string
+          - 'null'
+          description: Your own name for the test, by which it can be found. It is unique in its dataset.
+      additionalProperties: false
+      examples:
+      - variants:
+        - Town Library Extends Its Hours
+        - The Library Stayed Open All Night
+    ExperimentVariant:
+      type: object
+      required:
+      - index
+      - text
+      - share
+      - win_probability
+      - lift
+      - impressions
+      - clicks
+      properties:
+        index:
+          type: integer
+          minimum: 0
+        text:
+          type: string
+        share:
+          type: number
+          format: double
+          description: The part of new traffic that should see it.
+        win_probability:
+          type: number
+          format: double
+          description: From the prediction and the counts together. It sets the shares; it is no reason to stop.
+        predicted_win_probability:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: By the frozen prediction alone. Null if that gave no odds, or the variant came later.
+        lift:
+          $ref: '#/components/schemas/Lift'
+          description: Over the first variant, corrected for period.
+        impressions:
+          type: integer
+          format: int64
+          minimum: 0
+        clicks:
+          type: integer
+          format: int64
+          minimum: 0
     File:
       type: string
       format: binary
@@ -2940,6 +3519,11 @@ components:
           - string
           - 'null'
           description: The name of a ranker of your own.
+        ranker_version:
+          type:
+          - integer
+          - 'null'
+          format: int32
         odds:
           oneOf:
           - $ref: '#/components/schemas/Calibration'
@@ -3353,10 +3937,17 @@ components:
           description: Defaults to the built-in ranker.
           maxItems: 16
           minItems: 1
+        history:
+          type:
+          - boolean
+          - 'null'
+          description: |-
+            Score the dataset's sends against their neighbours, in place of its tests. That is the
+            default where it has sends and no eligible test.
         screen:
           oneOf:
           - $ref: '#/components/schemas/Screen'
-            description: Which packages are scored. Defaults to `reliable`.
+            description: Which packages are scored. Defaults to `reliable`, and for a history to `all`.
           - type: 'null'
         max_cost_usd:
           type:
@@ -3448,6 +4039,11 @@ components:
           copycast:
             type: string
             description: The version of copycast that made the job.
+    JudgedOn:
+      type: string
+      enum:
+      - tests
+      - later_sends
     LengthSpec:
       type: object
       properties:
@@ -3669,6 +4265,9 @@ components:
       properties:
         screen:
           $ref: '#/components/schemas/Screen'
+        history:
+          type: boolean
+          description: The packages are groups of neighbouring sends. They differ in subject too, so this is no A/B result.
         aggregation:
           $ref: '#/components/schemas/Aggregation'
         threshold:
@@ -3857,6 +4456,25 @@ components:
             Your own prompt, with `{{headline}}` (`{{headlines}}` for listwise), `{{audience}}` and
             `{{persona.ATTRIBUTE}}`. It must ask for JSON with `click_intent` (`click_intents`).
       additionalProperties: false
+    MoreData:
+      type: object
+      description: Whether more results would still make it better.
+      required:
+      - curve
+      - gain_from_doubling
+      - helps
+      properties:
+        curve:
+          type: array
+          items:
+            $ref: '#/components/schemas/CurvePoint'
+          description: Out of fold, with half, three quarters and all of what a head is fitted on.
+        gain_from_doubling:
+          $ref: '#/components/schemas/Estimate'
+          description: The τ-b that the second half added, paired.
+        helps:
+          type: boolean
+          description: That gain is more than noise.
     NamedObservation:
       allOf:
       - $ref: '#/components/schemas/Observation'
@@ -3877,6 +4495,38 @@ components:
             - string
             - 'null'
       description: An observation, with names for its indexes.
+    NewCounts:
+      type: object
+      required:
+      - index
+      - impressions
+      - clicks
+      properties:
+        index:
+          type: integer
+          minimum: 0
+        impressions:
+          type: integer
+          format: int64
+          minimum: 0
+        clicks:
+          type: integer
+          format: int64
+          description: They may belong to impressions that were posted earlier.
+          minimum: 0
+      additionalProperties: false
+    NewVariantsRequest:
+      type: object
+      required:
+      - variants
+      properties:
+        variants:
+          type: array
+          items:
+            type: string
+          description: They get the next indexes, and no prediction.
+          minItems: 1
+      additionalProperties: false
     NoiseCeiling:
       type: object
       required:
@@ -4053,6 +4703,7 @@ components:
       - upworthy
       - training
       - job
+      - history
       - counts_alone
     OutcomeFields:
       type: object
@@ -4282,6 +4933,99 @@ components:
                     format: double
                   propertyNames:
                     type: string
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next page; null on the last.
+    Page_Experiment:
+      type: object
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - decision
+            - summary
+            - variants
+            - period
+            - predictor
+            - created_at
+            properties:
+              id:
+                type: string
+                format: uuid
+              test_id:
+                type:
+                - string
+                - 'null'
+              decision:
+                $ref: '#/components/schemas/Decision'
+                description: It is valid however often it is read, and final once it is not `continue`.
+              winner:
+                type:
+                - integer
+                - 'null'
+                description: The index of the variant to use. Null while the decision is `continue`.
+                minimum: 0
+              ended_by:
+                oneOf:
+                - $ref: '#/components/schemas/EndedBy'
+                - type: 'null'
+              summary:
+                type: string
+                description: The decision in plain words.
+              impressions_needed:
+                type:
+                - integer
+                - 'null'
+                format: int64
+                description: About how many more impressions, over all variants, it takes to end. Null once it has.
+                minimum: 0
+              variants:
+                type: array
+                items:
+                  $ref: '#/components/schemas/ExperimentVariant'
+                description: In the order of the request.
+              period:
+                type: integer
+                description: Counts from 0, and rises whenever the shares change.
+                minimum: 0
+              predictor:
+                $ref: '#/components/schemas/Used'
+              odds_rest_on:
+                type:
+                - string
+                - 'null'
+                description: What the frozen prediction's odds rest on.
+              ranking_id:
+                type:
+                - string
+                - 'null'
+                format: uuid
+              dataset_id:
+                type:
+                - string
+                - 'null'
+                format: uuid
+                description: The dataset that gets the result, and the package that it became there.
+              package_id:
+                type:
+                - string
+                - 'null'
+                format: uuid
+              created_at:
+                type: string
+                format: date-time
+              finished_at:
+                type:
+                - string
+                - 'null'
+                format: date-time
         next_cursor:
           type:
           - string
@@ -4538,6 +5282,7 @@ components:
             required:
             - id
             - name
+            - version
             - dataset_id
             - status
             - created_at
@@ -4547,6 +5292,10 @@ components:
                 format: uuid
               name:
                 type: string
+              version:
+                type: integer
+                format: int32
+                description: Counts from 1 for each name. A predictor's `ranker` takes `name@version`.
               dataset_id:
                 type: string
                 format: uuid
@@ -4738,6 +5487,64 @@ components:
           - string
           - 'null'
           description: Pass it as `cursor` for the next page; null on the last.
+    Page_TrackRecord:
+      type: object
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            description: One predictor's finished experiments. The versions of a ranker count together.
+            required:
+            - predictor
+            - finished
+            - with_winner
+            properties:
+              predictor:
+                $ref: '#/components/schemas/Used'
+                description: As it was in the latest of them.
+              finished:
+                type: integer
+                minimum: 0
+              with_winner:
+                type: integer
+                description: |-
+                  Those in which the counts found a winner among the variants that were predicted. All that
+                  follows rests on these.
+                minimum: 0
+              top1:
+                type:
+                - number
+                - 'null'
+                format: double
+                description: How often its favourite was that winner, averaged over tied picks.
+              top1_ci95:
+                type:
+                - array
+                - 'null'
+                items:
+                  type: number
+                  format: double
+                description: Wilson's 95% interval for that.
+              random_top1:
+                type:
+                - number
+                - 'null'
+                format: double
+              calibration:
+                oneOf:
+                - $ref: '#/components/schemas/OddsCheck'
+                  description: |-
+                    How well its odds held, if it gave any. Tests that find a winner have the larger gaps, so
+                    true odds look a little cautious here.
+                - type: 'null'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next page; null on the last.
     Panel:
       type: object
       description: One version of a panel. It never changes.
@@ -4773,6 +5580,71 @@ components:
           minItems: 1
       additionalProperties:
         description: Fields whose names start with an underscore are notes, and are ignored.
+    Pattern:
+      type: object
+      required:
+      - kind
+      - summary
+      - effect
+      - ci95
+      - texts
+      - examples
+      properties:
+        kind:
+          $ref: '#/components/schemas/TraitKind'
+        phrase:
+          type:
+          - string
+          - 'null'
+          description: For the kind `phrase`.
+        summary:
+          type: string
+        effect:
+          type: number
+          format: double
+          description: 'Over texts without it, at a typical rate: 0.1 is 10% more.'
+        ci95:
+          type: array
+          items:
+            type: number
+            format: double
+          description: Widened for everything that was looked at, so that all intervals hold together 95% of the time.
+        texts:
+          type: integer
+          description: The texts that have it.
+          minimum: 0
+        examples:
+          type: array
+          items:
+            type: string
+          description: Two of them whose results are typical of the effect.
+    Patterns:
+      type: object
+      required:
+      - summary
+      - patterns
+      - looked_at
+      - tests
+      - sends
+      properties:
+        summary:
+          type: string
+          description: The finding in plain words.
+        patterns:
+          type: array
+          items:
+            $ref: '#/components/schemas/Pattern'
+          description: Those that stand out, the clearest first.
+        looked_at:
+          type: integer
+          description: How many traits, words and phrases were looked at.
+          minimum: 0
+        tests:
+          type: integer
+          minimum: 0
+        sends:
+          type: integer
+          minimum: 0
     Persona:
       type: object
       description: |-
@@ -5182,6 +6054,7 @@ components:
       required:
       - id
       - name
+      - version
       - dataset_id
       - status
       - created_at
@@ -5191,6 +6064,10 @@ components:
           format: uuid
         name:
           type: string
+        version:
+          type: integer
+          format: int32
+          description: Counts from 1 for each name. A predictor's `ranker` takes `name@version`.
         dataset_id:
           type: string
           format: uuid
@@ -5222,7 +6099,7 @@ components:
           type:
           - string
           - 'null'
-          description: Defaults to the dataset's name.
+          description: Defaults to the dataset's name. A name in use gets its next version.
       additionalProperties: false
     RankerSpec:
       type: object
@@ -5236,7 +6113,12 @@ components:
           - string
           - 'null'
           format: uuid
-          description: Leave it out for the built-in ranker.
+          description: Leave out this and `ranker` for the built-in ranker.
+        ranker:
+          type:
+          - string
+          - 'null'
+          description: The newest ranker trained under this name, or `name@version`.
       additionalProperties: false
     Ranking:
       type: object
@@ -5517,6 +6399,9 @@ components:
           minimum: 0
         resampling:
           $ref: '#/components/schemas/Resampling'
+        history:
+          type: boolean
+          description: The packages are groups of neighbouring sends, and no A/B tests.
     Screen:
       type: string
       description: |-
@@ -5757,6 +6642,11 @@ components:
           type: integer
           format: int64
           minimum: 0
+        outcome_name:
+          type:
+          - string
+          - 'null'
+          description: What its results count, such as "opens".
     Status:
       type: string
       enum:
@@ -5841,6 +6731,64 @@ components:
           - number
           - 'null'
           format: double
+    TrackRecord:
+      type: object
+      description: One predictor's finished experiments. The versions of a ranker count together.
+      required:
+      - predictor
+      - finished
+      - with_winner
+      properties:
+        predictor:
+          $ref: '#/components/schemas/Used'
+          description: As it was in the latest of them.
+        finished:
+          type: integer
+          minimum: 0
+        with_winner:
+          type: integer
+          description: |-
+            Those in which the counts found a winner among the variants that were predicted. All that
+            follows rests on these.
+          minimum: 0
+        top1:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: How often its favourite was that winner, averaged over tied picks.
+        top1_ci95:
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+            format: double
+          description: Wilson's 95% interval for that.
+        random_top1:
+          type:
+          - number
+          - 'null'
+          format: double
+        calibration:
+          oneOf:
+          - $ref: '#/components/schemas/OddsCheck'
+            description: |-
+              How well its odds held, if it gave any. Tests that find a winner have the larger gaps, so
+              true odds look a little cautious here.
+          - type: 'null'
+    TraitKind:
+      type: string
+      enum:
+      - question
+      - number
+      - long
+      - you
+      - emoji
+      - exclamation
+      - capitals
+      - quotation
+      - phrase
     Unavailable:
       type: object
       required:
@@ -5873,6 +6821,7 @@ components:
       - sheet
     Used:
       type: object
+      description: What gave a prediction, in terms that outlast it.
       required:
       - name
       - kind
@@ -5891,6 +6840,11 @@ components:
           - string
           - 'null'
           description: The name that a ranker of your own had.
+        ranker_version:
+          type:
+          - integer
+          - 'null'
+          format: int32
         ranker_hash:
           type:
           - string

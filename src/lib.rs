@@ -15,6 +15,8 @@ pub mod jobs;
 
 pub mod store;
 
+pub mod experiment;
+
 pub mod predict;
 
 pub mod providers;

@@ -17,6 +17,7 @@ import {
   soft,
   usd,
 } from "./dom.js";
+import { patternsCard } from "./patterns.js";
 import { predictors } from "./predictors.js";
 
 /** @type {(view: HTMLElement, id: string) => Promise<void>} */
@@ -33,9 +34,10 @@ export async function datasetView(view, id) {
     view,
     el("h1", {}, dataset.name),
     auditCard(dataset),
+    patternsCard(id),
     await checkCard(dataset),
     card(
-      "Train a ranker on these tests",
+      "Train a ranker on these results",
       soft(
         "It is free, uses the small tests too, and tells you whether it learned anything that the built-in ranker lacks.",
       ),

@@ -12,9 +12,11 @@ use crate::service::datasets::{Dataset, DatasetUpdate};
 use crate::service::page::{Page, Paging};
 use crate::service::sends::{DatasetSend, SendQuery};
 use crate::service::uploads::UploadOptions;
+use crate::validity::patterns::Patterns;
 
 pub fn routes() -> Routes {
     Routes::new()
+        .routes(routes!(dataset_patterns))
         .routes(routes!(create_dataset, list_datasets))
         .routes(routes!(get_dataset, update_dataset, delete_dataset))
         .routes(routes!(add_dataset_files))
@@ -113,4 +115,11 @@ async fn list_sends(
 async fn delete_dataset(State(service): App, Id(id): Id) -> Answer<StatusCode> {
     service.delete_dataset(id).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+/// What works for a dataset's readers: the traits, words and phrases that stand out.
+#[utoipa::path(get, path = "/v1/datasets/{id}/patterns", tag = "datasets", params(IdPath),
+    responses((status = OK, description = "The patterns", body = Patterns)))]
+async fn dataset_patterns(State(service): App, Id(id): Id) -> Answer<Json<Patterns>> {
+    Ok(Json(service.patterns(id).await?))
 }

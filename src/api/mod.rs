@@ -3,6 +3,7 @@
 mod access;
 mod connections;
 mod datasets;
+mod experiments;
 mod extract;
 mod health;
 mod jobs;
@@ -57,6 +58,7 @@ fn resources() -> Routes {
         .merge(jobs::routes())
         .merge(results::routes())
         .merge(rankers::routes())
+        .merge(experiments::routes())
         .merge(panels::routes())
         .merge(health::guarded_routes())
 }

@@ -104,9 +104,10 @@ impl From<Error> for Problem {
             Error::Invalid(invalid) => return invalid.into(),
             Error::Import(error) => return error.into(),
             Error::NotFound(_) => StatusCode::NOT_FOUND,
-            Error::Conflict(_) | Error::Store(StoreError::PackageExists | StoreError::KeyTaken) => {
-                StatusCode::CONFLICT
-            }
+            Error::Conflict(_)
+            | Error::Store(
+                StoreError::PackageExists | StoreError::ExperimentExists | StoreError::KeyTaken,
+            ) => StatusCode::CONFLICT,
             Error::Busy | Error::Encoder(_) => StatusCode::SERVICE_UNAVAILABLE,
             Error::Download(_) => StatusCode::FAILED_DEPENDENCY,
             Error::Store(StoreError::Away(cause)) => {

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::predict::PredictorSpec;
 
-pub const HELP: &str = "ranker, ranker:ID, length, column:NAME, baseline:MODEL, panel:MODEL, \
+pub const HELP: &str = "ranker, ranker:NAME, ranker:ID, length, column:NAME, baseline:MODEL, panel:MODEL, \
                         listwise:MODEL, or a predictor as JSON";
 
 pub fn parse(option: &str) -> Result<PredictorSpec, serde_json::Error> {
@@ -15,6 +15,9 @@ pub fn parse(option: &str) -> Result<PredictorSpec, serde_json::Error> {
     }
     serde_json::from_value(match option.split_once(':') {
         None => json!({"kind": option}),
+        Some(("ranker", name)) if name.parse::<uuid::Uuid>().is_err() => {
+            json!({"kind": "ranker", "ranker": name, "name": name})
+        }
         Some(("ranker", id)) => json!({"kind": "ranker", "ranker_id": id, "name": "your ranker"}),
         Some(("column", column)) => json!({"kind": "column", "column": column, "name": column}),
         Some((kind, model)) => json!({"kind": kind, "model": model}),

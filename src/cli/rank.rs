@@ -59,7 +59,7 @@ impl Rank {
             ..RankingRequest::default()
         };
         request.entries()?;
-        let built_in = matches!(self.predictor.clone().unwrap_or_default(), PredictorSpec::Ranker(spec) if spec.ranker_id.is_none());
+        let built_in = matches!(self.predictor.clone().unwrap_or_default(), PredictorSpec::Ranker(spec) if spec.ranker_id.is_none() && spec.ranker.is_none());
         let needs_job = matches!(self.validated_by, Some(ValidatedBy::Job(_)));
         let ranking = if self.ranker_file.is_some()
             || (built_in && !needs_job && self.remote.server.is_none())

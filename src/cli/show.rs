@@ -150,7 +150,7 @@ pub fn estimate(estimate: &Value) -> String {
     lines(said)
 }
 
-fn validity_table<'a>(rows: impl Iterator<Item = (String, &'a Value)>) -> String {
+fn validity_table<'a>(rows: impl Iterator<Item = (String, &'a Value)>, history: bool) -> String {
     let rows = rows.map(|(name, row)| {
         let (top1, tau) = (&row["top1"], &row["kendall_tau_b"]);
         [
@@ -163,7 +163,14 @@ fn validity_table<'a>(rows: impl Iterator<Item = (String, &'a Value)>) -> String
         ]
     });
     table(
-        ["Predictor", "Tests", "Picks the winner (95%)", "Chance", "Kendall τ-b (95%)", "Verdict"],
+        [
+            "Predictor",
+            if history { "Groups of sends" } else { "Tests" },
+            "Picks the winner (95%)",
+            "Chance",
+            "Kendall τ-b (95%)",
+            "Verdict",
+        ],
         rows,
     )
 }
@@ -191,12 +198,37 @@ pub fn metrics(metrics: &Value, job: &Value) -> String {
         said.push(format!("The job made {} calls{}.", job["calls"], cost.unwrap_or_default()));
     }
     said.extend(warnings(job));
-    format!("{}\n\n{}", validity_table(predictors.chain(gaps)), lines(said))
+    format!(
+        "{}\n\n{}",
+        validity_table(predictors.chain(gaps), metrics["history"] == true),
+        lines(said)
+    )
 }
 
 pub fn assessment(validity: &Value) -> String {
     let rows = [("this ranker", "ranker"), ("built-in ranker", "built_in")]
         .map(|(name, key)| (name.to_owned(), &validity[key]));
-    let table = validity_table(rows.into_iter().filter(|(_, row)| row.is_object()));
+    let table = validity_table(
+        rows.into_iter().filter(|(_, row)| row.is_object()),
+        validity["judged_on"] == "later_sends",
+    );
     format!("{table}\n\n{}", text(&validity["summary"]))
+}
+
+pub fn patterns(found: &Value) -> String {
+    let mut said = vec![format!("What works for these readers: {}", text(&found["summary"]))];
+    for pattern in items(&found["patterns"]) {
+        said.push(format!("- {}", text(&pattern["summary"])));
+        said.extend(items(&pattern["examples"]).map(|example| format!("    “{}”", text(example))));
+    }
+    lines(said)
+}
+
+/// A word as it has to be typed in a shell.
+pub fn shell_word(word: &str) -> String {
+    if word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:@".contains(c)) {
+        word.to_owned()
+    } else {
+        format!("'{}'", plain(word).replace('\'', "'\\''"))
+    }
 }

@@ -23,9 +23,12 @@ pub struct Study {
     #[arg(long = "predictor", short, value_parser = predictor::parse, help = predictor::HELP,
           value_name = "PREDICTOR", default_values = ["ranker", "length"])]
     predictors: Vec<PredictorSpec>,
-    /// Which tests are scored
-    #[arg(long, default_value = "reliable", value_parser = ["all", "reliable", "strict"])]
-    screen: String,
+    /// Score past sends against their neighbours [default: where the file has no test to score]
+    #[arg(long)]
+    sends: bool,
+    /// Which tests are scored [default: reliable, and all for past sends]
+    #[arg(long, value_parser = ["all", "reliable", "strict"])]
+    screen: Option<String>,
     /// Score only this many tests, chosen at random
     #[arg(long, value_name = "N")]
     sample: Option<usize>,
@@ -57,6 +60,7 @@ impl Study {
         let mut request = json!({
             "dataset_id": dataset["id"],
             "predictors": self.predictors,
+            "history": self.sends.then_some(true),
             "screen": self.screen,
             "sample": self.sample,
             "max_cost_usd": self.caps.max_cost_usd,

@@ -16,10 +16,10 @@ use crate::{blocking, ranker};
 
 #[derive(Args)]
 pub struct Train {
-    /// Test results: CSV, TSV, xlsx, JSON or JSON Lines, gzipped or not
+    /// A/B tests or past sends: CSV, TSV, xlsx, JSON or JSON Lines, gzipped or not
     #[arg(required_unless_present = "corpus", value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// The name of the stored ranker [default: that of the file]
+    /// The name of the stored ranker; one in use gets its next version [default: that of the file]
     #[arg(long)]
     name: Option<String>,
     /// Write the ranker to a file and store nothing. It then learns from these files alone, without
@@ -40,14 +40,18 @@ impl Train {
             }
             None => {
                 let ranker = self.store(common).await?;
-                let usage = format!("--predictor ranker:{}", text(&ranker["id"]));
+                let usage = format!(
+                    "--predictor {}",
+                    show::shell_word(&format!("ranker:{}", text(&ranker["name"])))
+                );
                 (ranker, usage)
             }
         };
         common.print(&ranker, || {
             format!(
-                "{}\n\nRank with it:\n  copycast rank {usage} TEXT TEXT",
-                show::assessment(&ranker["validity"])
+                "{}\n\n{}\n\nRank with it:\n  copycast rank {usage} TEXT TEXT",
+                show::assessment(&ranker["validity"]),
+                show::patterns(&ranker["patterns"])
             )
         })
     }
@@ -76,12 +80,17 @@ impl Train {
             }
         };
         client.finish(text(&ranker["job_id"])).await?;
-        client.get(&format!("/v1/rankers/{}", text(&ranker["id"]))).await
+        let mut ranker = client.get(&format!("/v1/rankers/{}", text(&ranker["id"]))).await?;
+        ranker["patterns"] =
+            client.get(&format!("/v1/datasets/{}/patterns", text(&dataset["id"]))).await?;
+        Ok(ranker)
     }
 
     async fn write(&self, out: &Path, common: &Common) -> anyhow::Result<Value> {
         let examples = self.file_options.examples(&self.files)?;
-        ranker::check_trainable(&examples)
+        let min_impressions = self.file_options.min_impressions(&examples);
+        let lessons = ranker::Lessons::from(examples);
+        ranker::check_trainable(&lessons)
             .map_err(|error| Invalid::new("FILE", error.to_string()))?;
         // Made now, so that a folder which cannot be written is found before the work is done.
         let folder =
@@ -90,7 +99,7 @@ impl Train {
             .with_context(|| format!("{} cannot be written", out.display()))?;
 
         let scorer = common.engine()?.scorer().await?;
-        let min_impressions = self.file_options.min_impressions(&examples);
+        let patterns = lessons.patterns();
         let bar = ProgressBar::new(1_000)
             .with_style(ProgressStyle::with_template("{wide_bar} {percent}% {eta}")?);
         let (ranker, validity) = blocking(move || {
@@ -98,10 +107,10 @@ impl Train {
                 bar.set_position((share * 1_000.0) as u64);
                 true
             };
-            ranker::train(&examples, min_impressions, None, &scorer, &proceed)
+            ranker::train(&lessons, min_impressions, None, &scorer, &proceed)
         })
         .await?;
         std::fs::write(out, ranker.to_bytes())?;
-        Ok(json!({"file": out, "hash": ranker.hash(), "validity": validity}))
+        Ok(json!({"file": out, "hash": ranker.hash(), "validity": validity, "patterns": patterns}))
     }
 }

@@ -1,5 +1,6 @@
 //! The nouns of a study: package, variant, send, outcome and story.
 
+pub mod history;
 mod outcome;
 mod package;
 mod send;

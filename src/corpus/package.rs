@@ -39,6 +39,9 @@ pub struct Package {
     /// Set in a job's own copy of its packages, unless release 0.1 made the job.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub story: Option<u64>,
+    /// Set if this is no test, but neighbouring sends from that stretch of a history.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stretch: Option<u8>,
 }
 
 impl Package {

@@ -32,6 +32,7 @@ pub const DEFAULT_RULES: Rules = Rules {
     threshold: DEFAULT_THRESHOLD,
     resamples: DEFAULT_RESAMPLES,
     resampling: Resampling::Stories,
+    history: false,
 };
 
 /// A predictor, with its ranker if it is one.
@@ -48,7 +49,8 @@ pub struct Design {
 
 pub fn evaluation(design: Design, source: Source, dataset: &[Package]) -> Result<NewJob, Invalid> {
     // Stories are traced through the whole dataset, since small tests link large ones.
-    let stories = story::of_packages(dataset);
+    let traced: Option<Vec<u64>> = dataset.iter().map(|package| package.story).collect();
+    let stories = traced.unwrap_or_else(|| story::of_packages(dataset));
     let eligible = |(index, package): (usize, &Package)| {
         let story = Some(stories[index]);
         Some((index, Package { story, ..package.eligible(source.min_impressions)? }))

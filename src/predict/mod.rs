@@ -16,7 +16,7 @@ use crate::ranker::Ranker;
 use crate::validity::calibration::Calibration;
 pub use keys::{AnswerKeys, Questions};
 pub use setup::{ATTEMPTS, Draw, ModelSetup, Prompt};
-pub use spec::{ModelSpec, PredictorSpec};
+pub use spec::{ModelSpec, PredictorSpec, RankerSpec};
 
 /// A predictor with every default filled in, as a job freezes it.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -46,6 +46,7 @@ pub struct FrozenRanker {
     pub ranker_hash: String,
     /// The name of a ranker of your own.
     pub ranker_name: Option<String>,
+    pub ranker_version: Option<i32>,
     /// The odds that it gives without `validated_by`. Null in jobs of release 0.1.
     pub odds: Option<Calibration>,
     /// Release 0.1 trained it, so it cannot recognise near-copies of its training texts.
@@ -65,6 +66,7 @@ impl FrozenRanker {
             ranker_id,
             ranker_hash: ranker.hash().to_owned(),
             ranker_name,
+            ranker_version: None,
             odds: Some(*ranker.calibration()),
             misses_near_copies: !ranker.knows_near_copies(),
         }
@@ -88,7 +90,35 @@ impl Method {
     }
 }
 
+/// What gave a prediction, in terms that outlast it.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[schema(as = Used)]
+pub struct UsedPredictor {
+    pub name: String,
+    pub kind: String,
+    pub ranker_id: Option<Uuid>,
+    /// The name that a ranker of your own had.
+    pub ranker_name: Option<String>,
+    pub ranker_version: Option<i32>,
+    /// The SHA-256 of the ranker's file.
+    pub ranker_hash: Option<String>,
+    pub model: Option<String>,
+}
+
 impl Predictor {
+    pub fn used(&self) -> UsedPredictor {
+        let ranker = self.ranker();
+        UsedPredictor {
+            name: self.name.clone(),
+            kind: self.method.kind().to_owned(),
+            ranker_id: ranker.and_then(|ranker| ranker.ranker_id),
+            ranker_name: ranker.and_then(|ranker| ranker.ranker_name.clone()),
+            ranker_version: ranker.and_then(|ranker| ranker.ranker_version),
+            ranker_hash: ranker.map(|ranker| ranker.ranker_hash.clone()),
+            model: self.model_setup().map(|setup| setup.model.id()),
+        }
+    }
+
     pub fn ranker(&self) -> Option<&FrozenRanker> {
         if let Method::Ranker(ranker) = &self.method { Some(ranker) } else { None }
     }

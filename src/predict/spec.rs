@@ -66,8 +66,10 @@ impl<'de> Deserialize<'de> for PredictorSpec {
 #[serde(deny_unknown_fields)]
 pub struct RankerSpec {
     pub name: Option<String>,
-    /// Leave it out for the built-in ranker.
+    /// Leave out this and `ranker` for the built-in ranker.
     pub ranker_id: Option<Uuid>,
+    /// The newest ranker trained under this name, or `name@version`.
+    pub ranker: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -50,6 +50,8 @@ pub enum Judged {
     NotAtAll,
     /// On tests that form this many stories, which format 1 does not record.
     OnTests(Option<usize>),
+    /// On this many sends, later than those that it was trained on.
+    OnSends(usize),
 }
 
 /// A choice among a ranker's heads, as bits: its own, and from bit 8 its prior's.

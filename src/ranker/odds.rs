@@ -10,6 +10,7 @@ use crate::corpus::Counts;
 use crate::validity::calibration::Calibration;
 use crate::validity::forecast::chance_of_highest;
 use crate::validity::power::STANDARD_ERRORS;
+use crate::validity::sequential;
 use crate::validity::stats::{Z_95, logistic, logit, tie_rounded, two_digits};
 
 const CLEAR: f64 = 0.8;
@@ -48,7 +49,8 @@ pub struct Odds {
     ctr_source: CtrSource,
 }
 
-/// `clear` when one variant wins with a probability of at least 0.8.
+/// `clear` when one variant wins with a probability of at least 0.8. With live counts, those must also
+/// prove it, by the rule that ends an experiment.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Call {
@@ -137,21 +139,36 @@ impl Odds {
     }
 
     /// The contenders, best first.
-    fn order(&self) -> Vec<usize> {
+    pub fn order(&self) -> Vec<usize> {
         let mut order: Vec<usize> = (0..self.rank.len()).collect();
         order.sort_by_key(|&contender| self.rank[contender]);
         order
     }
 
-    pub fn call(&self) -> Call {
-        let is_clear = self.win_probability.iter().any(|&odds| odds >= CLEAR);
-        if is_clear { Call::Clear } else { Call::TooClose }
+    pub fn call(&self, contenders: &[Contender]) -> Call {
+        let counts: Vec<Counts> = contenders.iter().map(|contender| contender.counts).collect();
+        let is_proven = |favourite: usize| {
+            self.ctr_source != CtrSource::Counts
+                || sequential::winner(&[&counts], counts.len()) == Some(favourite)
+        };
+        let favourite = self.win_probability.iter().position(|&odds| odds >= CLEAR);
+        if favourite.is_some_and(is_proven) { Call::Clear } else { Call::TooClose }
+    }
+
+    pub fn typical_ctr(&self) -> f64 {
+        logistic(self.posteriors.iter().map(|text| text.mean).sum::<f64>() / self.rank.len() as f64)
+    }
+
+    /// The size of gap in log odds to be expected between two contenders, whichever is ahead.
+    pub fn likely_gap(&self, a: usize, b: usize) -> f64 {
+        let (gap, sd) = self.posteriors[a].minus(self.posteriors[b]);
+        gap.hypot(sd)
     }
 
     /// The test that would settle it. Its `variants` are places among the contenders.
     pub fn live_test(&self) -> Option<LiveTest> {
         let mut order = self.order();
-        let [best, second] = [order.first()?, order.get(1)?].map(|&at| self.posteriors[at]);
+        let [best, second] = [*order.first()?, *order.get(1)?];
         let held =
             |count: usize| order[..count].iter().map(|&at| self.win_probability[at]).sum::<f64>();
         // Tied contenders are all in or all out.
@@ -160,10 +177,8 @@ impl Odds {
         };
         order.truncate((2..order.len()).find(is_enough).unwrap_or(order.len()));
 
-        let level =
-            self.posteriors.iter().map(|text| text.mean).sum::<f64>() / self.rank.len() as f64;
-        let (ctr, (gap, sd)) = (logistic(level), best.minus(second));
-        let needed = 2.0 * STANDARD_ERRORS.powi(2) / (ctr * (1.0 - ctr) * (gap * gap + sd * sd));
+        let (ctr, gap) = (self.typical_ctr(), self.likely_gap(best, second));
+        let needed = 2.0 * STANDARD_ERRORS.powi(2) / (ctr * (1.0 - ctr) * gap * gap);
         Some(LiveTest {
             variants: order,
             impressions_per_variant: two_digits(needed),

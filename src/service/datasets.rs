@@ -199,8 +199,10 @@ impl Service {
                 content_hash: contents.hash(),
                 packages: contents.packages.len(),
                 min_impressions: row.min_impressions as u64,
+                outcome_name: None,
             };
-            Ok((source, Examples::of(contents, row.report.0.with_outcome())))
+            let examples = Examples::of(contents, row.report.0.with_outcome());
+            Ok((Source { outcome_name: examples.outcome_name.clone(), ..source }, examples))
         })
         .await
     }

@@ -11,10 +11,13 @@ use uuid::Uuid;
 
 use super::page::{self, Page};
 use super::{Error, Result, Service, usd};
+use crate::corpus::{Package, history};
+use crate::import::Examples;
 use crate::invalid::{Invalid, in_range};
 use crate::jobs::plan::{self, Chosen, DEFAULT_RULES, Design};
 use crate::jobs::{pool, resume};
 use crate::predict::PredictorSpec;
+use crate::ranker::Lessons;
 use crate::store::idempotency::Idempotency;
 use crate::store::jobs::{Caps, JobFilter, JobRow, ModelVersion, NewJob};
 use crate::store::spec::{JobKind, JobSpec, Reason, Status};
@@ -29,7 +32,10 @@ pub struct JobRequest {
     /// Defaults to the built-in ranker.
     #[schema(min_items = 1, max_items = 16)]
     pub predictors: Option<Vec<PredictorSpec>>,
-    /// Which packages are scored. Defaults to `reliable`.
+    /// Score the dataset's sends against their neighbours, in place of its tests. That is the
+    /// default where it has sends and no eligible test.
+    pub history: Option<bool>,
+    /// Which packages are scored. Defaults to `reliable`, and for a history to `all`.
     pub screen: Option<Screen>,
     /// Defaults to 5.
     pub max_cost_usd: Option<f64>,
@@ -154,6 +160,13 @@ pub(super) fn warnings(
 ) -> Vec<String> {
     let today = finished_at.unwrap_or_else(Utc::now).date_naive();
     let mut warnings = Vec::new();
+    if spec.rules.history {
+        warnings.push(
+            "This compares past sends with their neighbours in time. They differ in subject as well \
+             as wording, so it is no A/B result, and it flatters a choice of wording."
+                .to_owned(),
+        );
+    }
     for (index, predictor) in spec.predictors.iter().enumerate() {
         if predictor.ranker().is_some_and(|ranker| ranker.misses_near_copies) {
             warnings.push(format!(
@@ -203,10 +216,20 @@ impl Service {
         let predictors =
             self.resolve_all(request.predictors.as_deref().unwrap_or(&built_in)).await?;
         in_range("sample", request.sample.unwrap_or(1), 1..=limits::ROWS)?;
+        let (source, examples) = self.snapshot(request.dataset_id).await?;
+        let has_no_test =
+            || examples.packages.iter().all(|test| test.eligible(source.min_impressions).is_none());
+        let history =
+            request.history.unwrap_or_else(|| !examples.sends.is_empty() && has_no_test());
         let design = Design {
             predictors: predictors.clone(),
             rules: Rules {
-                screen: request.screen.unwrap_or(DEFAULT_RULES.screen),
+                screen: request.screen.unwrap_or(if history {
+                    Screen::All
+                } else {
+                    DEFAULT_RULES.screen
+                }),
+                history,
                 threshold: in_range(
                     "threshold",
                     request.threshold.unwrap_or(DEFAULT_RULES.threshold),
@@ -224,9 +247,11 @@ impl Service {
             reuse: request.reuse.unwrap_or(true),
             caps: caps(request.max_cost_usd, request.max_calls)?,
         };
-        let (source, examples) = self.snapshot(request.dataset_id).await?;
-        let packages = examples.packages;
-        Ok((blocking(move || plan::evaluation(design, source, &packages)).await?, predictors))
+        let plan = move || {
+            let packages = if history { groups_of_sends(examples)? } else { examples.packages };
+            plan::evaluation(design, source, &packages)
+        };
+        Ok((blocking(plan).await?, predictors))
     }
 
     pub async fn create_job(
@@ -315,6 +340,13 @@ impl Service {
     pub async fn count_unfinished_jobs(&self) -> Result<Vec<(Status, i64)>> {
         Ok(self.store.count_unfinished_jobs().await?)
     }
+}
+
+/// The same groups as training is judged on, so that each lies within one fold of a trained ranker.
+fn groups_of_sends(examples: Examples) -> std::result::Result<Vec<Package>, Invalid> {
+    let groups = history::judged_groups(&Lessons::from(examples).packages);
+    let message = "the dataset has too few sends to compare: it takes neighbours on one list, with texts that do not recur";
+    if groups.is_empty() { Err(Invalid::new("history", message)) } else { Ok(groups) }
 }
 
 fn already_over(job: &Job) -> Error {

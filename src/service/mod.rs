@@ -5,6 +5,7 @@ pub mod datasets;
 mod error;
 pub mod estimate;
 pub mod events;
+pub mod experiments;
 mod export;
 pub mod jobs;
 pub mod keys;
@@ -12,6 +13,7 @@ mod merging;
 pub mod packages;
 pub mod page;
 pub mod panels;
+mod patterns;
 mod predictors;
 pub mod rankers;
 pub mod rankings;
@@ -33,7 +35,7 @@ pub use error::{Error, Result};
 use crate::config::Config;
 use crate::jobs::Resources;
 use crate::providers::{Model, Nanos};
-use crate::store::idempotency::Idempotency;
+use crate::store::idempotency::{Earlier, Idempotency};
 use crate::store::{Store, StoreError};
 use crate::validity::calibration::Calibration;
 
@@ -50,6 +52,7 @@ pub struct Service {
     /// What a finished job says of each of its predictors, with the stories behind that.
     calibrations: quick_cache::sync::Cache<(Uuid, usize), (Calibration, usize)>,
     streams: events::Streams,
+    counts: experiments::counts::CountsWriter,
     /// For requests that hold a dataset or a study in memory.
     heavy: Limiter,
     /// For requests that run the encoder.
@@ -99,6 +102,7 @@ impl Service {
             shutdown: CancellationToken::new(),
             keys: tokio::sync::Mutex::new(keys::Known::new(changes.clone())),
             changes,
+            counts: experiments::counts::CountsWriter::start(store.clone()),
             store,
             config,
             scratch_dir,
@@ -141,18 +145,25 @@ impl Service {
 
     async fn created_earlier(&self, idempotency: Option<&Idempotency>) -> Result<Option<Uuid>> {
         let Some(idempotency) = idempotency else { return Ok(None) };
-        match self.store.earlier_request(&idempotency.key).await? {
-            Some(earlier) if earlier.request_hash != idempotency.request_hash => {
-                let message = "was already used for a different request; use a new key";
-                Err(crate::invalid::Invalid::new("Idempotency-Key", message).into())
-            }
-            earlier => Ok(earlier.map(|earlier| earlier.resource_id)),
-        }
+        let Some(earlier) = self.store.earlier_request(&idempotency.key).await? else {
+            return Ok(None);
+        };
+        check_repeat(&earlier, idempotency)?;
+        Ok(Some(earlier.resource_id))
     }
 
     fn scratch_file(&self) -> Result<std::fs::File> {
         Ok(tempfile::tempfile_in(&self.scratch_dir)?)
     }
+}
+
+/// A key that has been used may come again only with the same request.
+fn check_repeat(earlier: &Earlier, idempotency: &Idempotency) -> Result<()> {
+    if earlier.request_hash == idempotency.request_hash {
+        return Ok(());
+    }
+    let message = "was already used for a different request; use a new key";
+    Err(crate::invalid::Invalid::new("Idempotency-Key", message).into())
 }
 
 fn usd(nanos: Nanos) -> f64 {

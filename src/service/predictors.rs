@@ -1,10 +1,14 @@
 //! From a requested predictor to one with every default filled in.
 
+use uuid::Uuid;
+
 use super::{Error, Result, Service};
-use crate::invalid::{self, Invalid};
+use crate::invalid::{self, Invalid, excerpt};
 use crate::jobs::plan::Chosen;
 use crate::limits;
-use crate::predict::{FrozenRanker, Method, ModelSetup, Predictor, PredictorSpec, panel};
+use crate::predict::{
+    FrozenRanker, Method, ModelSetup, Predictor, PredictorSpec, RankerSpec, panel,
+};
 
 impl Service {
     pub(super) async fn resolve(&self, spec: &PredictorSpec) -> Result<Chosen> {
@@ -12,10 +16,12 @@ impl Service {
         let mut ranker = None;
         let method = match spec {
             PredictorSpec::Ranker(spec) => {
-                let ranker = ranker.insert(self.resources.ranker(spec.ranker_id).await?);
-                Method::Ranker(match spec.ranker_id {
+                let id = self.ranker_id(spec).await?;
+                let ranker = ranker.insert(self.resources.ranker(id).await?);
+                Method::Ranker(match id {
                     Some(id) => {
-                        FrozenRanker::own(ranker, Some(id), self.store.ranker_name(id).await?)
+                        let (name, ranker_version) = self.store.ranker_name(id).await?.unzip();
+                        FrozenRanker { ranker_version, ..FrozenRanker::own(ranker, Some(id), name) }
                     }
                     None => FrozenRanker::built_in(ranker),
                 })
@@ -42,6 +48,27 @@ impl Service {
         };
         let name = invalid::text("name", spec.name().unwrap_or(method.kind()), limits::NAME_CHARS)?;
         Ok((Predictor { name: name.to_owned(), method }, ranker))
+    }
+
+    /// None for the built-in ranker.
+    async fn ranker_id(&self, spec: &RankerSpec) -> Result<Option<Uuid>> {
+        let Some(name) = &spec.ranker else { return Ok(spec.ranker_id) };
+        if spec.ranker_id.is_some() {
+            return Err(
+                Invalid::new("ranker", "and ranker_id both name a ranker; send only one").into()
+            );
+        }
+        let name = invalid::text("ranker", name, limits::NAME_CHARS + 12)?;
+        // A name may hold an @ of its own, so it is tried whole first.
+        let mut found = self.store.trained_ranker_named(name, None).await?;
+        if let (None, Some((name, version))) = (found, name.rsplit_once('@'))
+            && let Ok(version) = version.parse()
+        {
+            found = self.store.trained_ranker_named(name, Some(version)).await?;
+        }
+        let message =
+            || format!("there is no trained ranker {}; GET /v1/rankers lists them", excerpt(name));
+        Ok(Some(found.ok_or_else(|| Invalid::new("ranker", message()))?))
     }
 
     pub(super) async fn resolve_all(&self, specs: &[PredictorSpec]) -> Result<Vec<Chosen>> {

@@ -1,4 +1,4 @@
-//! Rankers trained on a user's own tests.
+//! Rankers trained on a user's own results.
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -19,7 +19,7 @@ use crate::{blocking, limits};
 #[serde(deny_unknown_fields)]
 pub struct RankerRequest {
     pub dataset_id: Uuid,
-    /// Defaults to the dataset's name.
+    /// Defaults to the dataset's name. A name in use gets its next version.
     pub name: Option<String>,
 }
 
@@ -27,6 +27,8 @@ pub struct RankerRequest {
 pub struct Ranker {
     pub id: Uuid,
     pub name: String,
+    /// Counts from 1 for each name. A predictor's `ranker` takes `name@version`.
+    pub version: i32,
     pub dataset_id: Uuid,
     /// The job that trains it; null once that job has been deleted.
     pub job_id: Option<Uuid>,
@@ -42,6 +44,7 @@ impl From<RankerRow> for Ranker {
         Self {
             id: row.id,
             name: row.name,
+            version: row.version,
             dataset_id: row.dataset_id,
             job_id: row.job_id,
             status: trained.or(row.job_status).unwrap_or(Status::Cancelled),
@@ -67,9 +70,10 @@ impl Service {
             )?
             .to_owned();
             let job = blocking(move || {
-                ranker::check_trainable(&examples)
+                let lessons = ranker::Lessons::from(examples);
+                ranker::check_trainable(&lessons)
                     .map_err(|error| Invalid::new("dataset_id", error.to_string()))?;
-                plan::training(source, examples.packages)
+                plan::training(source, lessons.packages)
             });
             let id = Uuid::now_v7();
             self.store

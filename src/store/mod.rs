@@ -4,6 +4,7 @@ pub mod backup;
 pub mod cluster;
 pub mod contents;
 pub mod datasets;
+pub mod experiments;
 mod gates;
 pub mod idempotency;
 pub mod jobs;
@@ -44,6 +45,8 @@ pub enum StoreError {
     KeyTaken,
     #[error("the dataset already has a package with this test id")]
     PackageExists,
+    #[error("the dataset already has an experiment with this test id")]
+    ExperimentExists,
 }
 
 impl StoreError {
@@ -65,6 +68,9 @@ impl From<sqlx::Error> for StoreError {
             Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed => Self::Away(error),
             Database(cause) if cause.constraint() == Some("package_key_unique") => {
                 Self::PackageExists
+            }
+            Database(cause) if cause.constraint() == Some("experiment_test_id_unique") => {
+                Self::ExperimentExists
             }
             // Broken connections, rolled-back transactions, spent resources and shutdowns.
             Database(cause)

@@ -35,15 +35,7 @@ impl Store {
                 datasets::insert(&mut tx, dataset).await.map(|()| dataset.id)?
             }
         };
-        sqlx::query!(
-            "insert into packages (id, dataset_id, key, body) values ($1, $2, $3, $4::text::json)",
-            id,
-            dataset_id,
-            package.key,
-            to_json(&package)?
-        )
-        .execute(&mut *tx)
-        .await?;
+        insert(&mut tx, id, dataset_id, &package).await?;
         tx.commit().await?;
         Ok(true)
     }
@@ -118,6 +110,47 @@ impl Store {
         tx.commit().await.map_err(StoreError::from)?;
         Ok(true)
     }
+}
+
+/// Adds an experiment's result to its dataset, unless that is gone. Where the test's own id is
+/// taken, the experiment's is added to it.
+pub(super) async fn add_test(
+    tx: &mut sqlx::PgConnection,
+    dataset_id: Uuid,
+    mut package: Package,
+    experiment_id: Uuid,
+) -> Result<Option<Uuid>> {
+    if !datasets::touch(tx, dataset_id).await? {
+        return Ok(None);
+    }
+    let taken = sqlx::query!(
+        "select from packages where dataset_id = $1 and key = $2",
+        dataset_id,
+        package.key
+    );
+    if taken.execute(&mut *tx).await?.rows_affected() > 0 {
+        package.key = format!("{} ({experiment_id})", package.key);
+    }
+    let id = Uuid::now_v7();
+    insert(tx, id, dataset_id, &package).await?;
+    Ok(Some(id))
+}
+
+async fn insert(
+    tx: &mut sqlx::PgConnection,
+    id: Uuid,
+    dataset_id: Uuid,
+    package: &Package,
+) -> Result<()> {
+    let sql = sqlx::query!(
+        "insert into packages (id, dataset_id, key, body) values ($1, $2, $3, $4::text::json)",
+        id,
+        dataset_id,
+        package.key,
+        to_json(package)?
+    );
+    sql.execute(tx).await?;
+    Ok(())
 }
 
 /// Packages as they are stored, to be parsed off the async threads.

@@ -12,6 +12,7 @@ use crate::ranker::Assessment;
 pub struct RankerRow {
     pub id: Uuid,
     pub name: String,
+    pub version: i32,
     pub dataset_id: Uuid,
     pub job_id: Option<Uuid>,
     pub job_status: Option<Status>,
@@ -38,7 +39,12 @@ impl Store {
         let mut tx = self.begin_creating(id, idempotency).await?;
         jobs::insert(&mut tx, job).await?;
         sqlx::query!(
-            "insert into rankers (id, name, dataset_id, job_id) values ($1, $2, $3, $4)",
+            "with named as (
+                 insert into ranker_names values ($2, 1)
+                 on conflict (name) do update set last_version = ranker_names.last_version + 1
+                 returning last_version)
+             insert into rankers (id, name, dataset_id, job_id, version)
+             select $1, $2, $3, $4, last_version from named",
             id,
             name,
             dataset_id,
@@ -65,7 +71,8 @@ impl Store {
     ) -> Result<Vec<RankerRow>> {
         let sql = sqlx::query_as!(
             RankerRow,
-            r#"select rankers.id as "id!", name as "name!", rankers.dataset_id as "dataset_id!",
+            r#"select rankers.id as "id!", name as "name!", version as "version!",
+                      rankers.dataset_id as "dataset_id!",
                       job_id, jobs.status as "job_status?: _", validity as "validity: _",
                       rankers.created_at as "created_at!"
                from rankers left join jobs on jobs.id = job_id
@@ -83,8 +90,23 @@ impl Store {
         Ok(sql.fetch_optional(&self.pool).await?.flatten())
     }
 
-    pub async fn ranker_name(&self, id: Uuid) -> Result<Option<String>> {
-        let sql = sqlx::query_scalar!("select name from rankers where id = $1", id);
+    pub async fn ranker_name(&self, id: Uuid) -> Result<Option<(String, i32)>> {
+        let sql = sqlx::query!("select name, version from rankers where id = $1", id);
+        Ok(sql.fetch_optional(&self.pool).await?.map(|row| (row.name, row.version)))
+    }
+
+    /// That version of a name, or its newest, among those whose training has succeeded.
+    pub async fn trained_ranker_named(
+        &self,
+        name: &str,
+        version: Option<i32>,
+    ) -> Result<Option<Uuid>> {
+        let sql = sqlx::query_scalar!(
+            "select id from rankers where name = $1 and version = coalesce($2, version) and hash is not null
+             order by version desc limit 1",
+            name,
+            version
+        );
         Ok(sql.fetch_optional(&self.pool).await?)
     }
 

@@ -34,6 +34,9 @@ pub struct Source {
     pub content_hash: String,
     pub packages: usize,
     pub min_impressions: u64,
+    /// What its results count, such as "opens".
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outcome_name: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]

@@ -122,6 +122,15 @@ impl Calibration {
         Self { slope, slope_sd, ..self }
     }
 
+    /// Turns a calibration on different stories into one for wordings of the same story. Part of
+    /// what sets stories apart is their subject, and a history cannot show how much.
+    pub fn for_wordings(self) -> Self {
+        const CARRIES_OVER: f64 = 0.7;
+        const DOUBT: f64 = 0.45;
+        let slope_sd = (CARRIES_OVER * self.slope_sd).hypot(DOUBT * self.slope);
+        Self { slope: CARRIES_OVER * self.slope, slope_sd, ..self }
+    }
+
     /// The evidence says that higher scores do worse.
     pub fn is_reversed(&self) -> bool {
         self.slope < -1.645 * self.slope_sd

@@ -2,7 +2,7 @@
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
-use rand_distr::{Binomial, Distribution, StandardNormal};
+use rand_distr::{Binomial, Distribution, Normal};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -68,21 +68,32 @@ fn outcomes(test: &[Counts]) -> Vec<Outcome> {
     test.iter().copied().map(Outcome::from).collect()
 }
 
-/// Draws true rates from the posterior, runs the test again, and scores the truth against it.
-fn replay(test: &[Counts], variance: f64, rng: &mut ChaCha8Rng) -> (Evidence, Agreement) {
-    let precision = |outcome: &Counts| 1.0 / (variance + outcome.logit_variance());
+/// What is known of each variant's true logit CTR. `variance` is that of true logits within a test.
+pub fn posterior(test: &[Counts], variance: f64) -> Vec<Normal<f64>> {
+    let precision = |counts: &Counts| 1.0 / (variance + counts.logit_variance());
     let centre = test.iter().map(|o| o.logit() * precision(o)).sum::<f64>()
         / test.iter().map(precision).sum::<f64>();
-    let mut rerun = |outcome: &Counts| {
-        let trust = variance * precision(outcome);
-        let noise: f64 = StandardNormal.sample(rng);
-        let spread = (trust * outcome.logit_variance()).sqrt();
-        let logit = centre + trust * (outcome.logit() - centre) + noise * spread;
-        let clicks =
-            Binomial::new(outcome.impressions, logistic(logit)).map_or(0, |b| b.sample(rng));
-        (logit, Counts { clicks, ..*outcome })
+    let of_variant = |counts: &Counts| {
+        let trust = variance * precision(counts);
+        Normal::new(
+            centre + trust * (counts.logit() - centre),
+            (trust * counts.logit_variance()).sqrt(),
+        )
+        .ok()
     };
-    let (truth, counts): (Vec<f64>, Vec<Counts>) = test.iter().map(&mut rerun).unzip();
+    test.iter().filter_map(of_variant).collect()
+}
+
+/// Draws true rates from the posterior, runs the test again, and scores the truth against it.
+fn replay(test: &[Counts], variance: f64, rng: &mut ChaCha8Rng) -> (Evidence, Agreement) {
+    let rerun = |(counts, posterior): (&Counts, Normal<f64>)| {
+        let logit = posterior.sample(rng);
+        let clicks =
+            Binomial::new(counts.impressions, logistic(logit)).map_or(0, |b| b.sample(rng));
+        (logit, Counts { clicks, ..*counts })
+    };
+    let (truth, counts): (Vec<f64>, Vec<Counts>) =
+        test.iter().zip(posterior(test, variance)).map(rerun).unzip();
     let ctrs: Vec<f64> = counts.iter().map(|counts| counts.ctr()).collect();
     (Evidence::of(&outcomes(&counts)), Agreement::of(&truth, &ctrs))
 }

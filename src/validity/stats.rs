@@ -16,6 +16,13 @@ pub fn upper_quantile(probability: f64) -> f64 {
     std::f64::consts::SQRT_2 * erfc_inv(2.0 * probability)
 }
 
+/// Wilson's 95% interval for a share of `n` trials.
+pub fn wilson_interval(share: f64, n: usize) -> [f64; 2] {
+    let spread = Z_95 * Z_95 / n as f64;
+    let margin = (spread * share * (1.0 - share) + spread * spread / 4.0).sqrt();
+    [-margin, margin].map(|step| (share + spread / 2.0 + step) / (1.0 + spread))
+}
+
 pub fn logit(rate: f64) -> f64 {
     (rate / (1.0 - rate)).ln()
 }

@@ -22,6 +22,9 @@ pub struct Rules {
     pub resamples: usize,
     #[serde(default)]
     pub resampling: Resampling,
+    /// The packages are groups of neighbouring sends, and no A/B tests.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub history: bool,
 }
 
 /// What intervals resample, and verdicts count. Jobs of release 0.1 keep `packages`.

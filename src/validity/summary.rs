@@ -48,6 +48,9 @@ impl Verdict {
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Metrics {
     pub screen: Screen,
+    /// The packages are groups of neighbouring sends. They differ in subject too, so this is no A/B result.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub history: bool,
     pub aggregation: Aggregation,
     pub threshold: f64,
     /// The job has not finished every package; the figures rest on a random sample of them.
@@ -118,6 +121,7 @@ impl Metrics {
         });
         Self {
             screen,
+            history: study.rules.history,
             aggregation: rule,
             threshold,
             partial: study.finished < study.planned,

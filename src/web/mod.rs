@@ -27,6 +27,7 @@ pub const FILES: &[(&str, &str, &str)] = &[
     file!("dom.js", SCRIPT),
     file!("history.js", SCRIPT),
     file!("job.js", SCRIPT),
+    file!("patterns.js", SCRIPT),
     file!("predictors.js", SCRIPT),
     file!("rank.js", SCRIPT),
     file!("upload.js", SCRIPT),

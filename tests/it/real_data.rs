@@ -3,15 +3,18 @@
 use std::collections::HashMap;
 
 use copycast::corpus::{Counts, Outcome};
-use copycast::ranker::odds::{Contender, Odds};
 use copycast::validity::calibration::{Calibration, HeldOutTest};
+use copycast::validity::ceiling::posterior;
 use copycast::validity::forecast::{Forecast, OddsCheck};
+use copycast::validity::metrics::picked_ctr;
 use copycast::validity::screen::Screen;
+use copycast::validity::stats::{logistic, max, mean, true_variance};
 use rand_distr::{Binomial, Distribution};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use crate::statistics::assert_matches;
+use crate::stopping::{predicted, serve};
 use crate::support::{App, Fake, assert_near, items, made_up, number, text};
 
 pub fn file(name: &str) -> Vec<u8> {
@@ -186,52 +189,44 @@ fn check_odds(tests: &[HeldOut]) {
     assert!(error <= 0.012 && gain >= 0.115);
 }
 
-/// Serves each test again in twenty rounds, with its observed CTRs as the truth.
+/// Serves each test again in twenty rounds, with true rates drawn from its posterior.
 fn replay(tests: &[HeldOut]) {
     const ROUNDS: u64 = 20;
-    const REPEATS: u64 = 5;
-    let clicks = |seed: u64, test: &HeldOut, per_variant: u64, calibration: Calibration| {
-        let (mut rng, mut expected) = (made_up::rng(seed), 0.0);
-        let belief = |&score| Contender { score, trust: 1.0, counts: Counts::default() };
-        let mut beliefs: Vec<_> = test.scores.iter().map(belief).collect();
-        let batch = (per_variant * beliefs.len() as u64 / ROUNDS) as f64;
-        for _ in 0..ROUNDS {
-            let shares = Odds::of(&beliefs, &calibration, None).win_probability;
-            for ((belief, share), truth) in beliefs.iter_mut().zip(shares).zip(&test.outcomes) {
-                let impressions = (share * batch).round() as u64;
-                belief.counts += Counts {
-                    impressions,
-                    clicks: Binomial::new(impressions, truth.ctr()).unwrap().sample(&mut rng),
-                };
-                expected += share * batch * truth.ctr();
-            }
-        }
-        expected
-    };
-    for per_variant in [200, 1_000, 5_000, 25_000] {
-        let total = |calibration: fn(Calibration) -> Calibration| -> f64 {
-            let one = |run: u64| {
-                let test = &tests[(run / REPEATS) as usize];
-                clicks(run, test, per_variant, calibration(test.calibration)) / REPEATS as f64
-            };
-            (0..tests.len() as u64 * REPEATS).into_par_iter().map(one).sum()
+    const TEST_SHARES: [f64; 4] = [0.1, 0.2, 0.3, 0.5];
+    let variance = true_variance(tests.iter().map(|test| outcomes(&test.outcomes))).unwrap();
+    for per_variant in [200.0, 1_000.0, 5_000.0, 25_000.0] {
+        // The clicks to be expected with the ranker, without it, and from each length of A/B test.
+        let clicks = |(seed, test): (usize, &HeldOut)| -> Vec<f64> {
+            let mut rng = made_up::rng(seed as u64);
+            let rates: Vec<f64> = posterior(&test.outcomes, variance)
+                .iter()
+                .map(|logit| logistic(logit.sample(&mut rng)))
+                .collect();
+            let traffic = per_variant * rates.len() as f64;
+            let live = [Some(test.calibration), None].map(|calibration| {
+                let mut live = predicted(&test.scores, calibration);
+                (0..ROUNDS)
+                    .map(|_| serve(&mut live, traffic / ROUNDS as f64, &rates, &mut rng))
+                    .sum()
+            });
+            let even = TEST_SHARES.map(|share| {
+                let observed = rates.iter().map(|&rate| {
+                    Binomial::new((share * per_variant) as u64, rate).unwrap().sample(&mut rng)
+                        as f64
+                });
+                let picked = picked_ctr(&observed.collect::<Vec<_>>(), &rates).unwrap();
+                traffic * (share * mean(rates.iter().copied()).unwrap() + (1.0 - share) * picked)
+            });
+            [&live[..], &even].concat()
         };
-        let even: f64 = tests
-            .iter()
-            .flat_map(|test| &test.outcomes)
-            .map(|o| per_variant as f64 * o.ctr())
-            .sum();
-        // Without the scores, all of a test's true spread is unexplained.
-        let (ours, blind) = (
-            total(|ours| ours),
-            total(|ours| Calibration { slope: 0.0, slope_sd: 0.0, residual_sd: 0.29, ..ours }),
-        );
-        let over = |other: f64| 100.0 * (ours / other - 1.0);
+        let all: Vec<_> = tests.par_iter().enumerate().map(clicks).collect();
+        let totals: Vec<f64> =
+            (0..6).map(|way| all.iter().map(|clicks| clicks[way]).sum()).collect();
+        let [over_ab, over_blind] =
+            [max(&totals[2..]), totals[1]].map(|other| 100.0 * (totals[0] / other - 1.0));
         println!(
-            "{per_variant} impressions a variant: {:+.1}% over an even split, {:+.1}% over the bandit alone",
-            over(even),
-            over(blind)
+            "{per_variant} impressions a variant: {over_ab:+.1}% over an A/B test, {over_blind:+.1}% over the bandit alone"
         );
-        assert!(ours > blind && blind > even);
+        assert!(over_ab > 0.0 && over_blind > 0.0);
     }
 }

@@ -56,8 +56,10 @@ pub async fn gaps(app: &App, predictor: serde_json::Value, pairs: &[[&str; 2]]) 
     pairs.iter().map(|[winner, loser]| scores[*winner] - scores[*loser]).collect()
 }
 
-fn log_loss(odds: Calibration, gaps: &[f64]) -> f64 {
-    let chance = |gap: f64| normal_cdf(odds.slope * gap / odds.noise_sd(&[gap, 0.0]) / 2f64.sqrt());
+pub fn log_loss(odds: Calibration, gaps: &[f64]) -> f64 {
+    let chance = |gap: f64| {
+        normal_cdf(odds.working_slope() * gap / odds.noise_sd(&[gap, 0.0]) / 2f64.sqrt())
+    };
     mean(gaps.iter().map(|&gap| -chance(gap).ln())).unwrap()
 }
 

@@ -80,6 +80,7 @@ fn every_analysis_agrees_with_scipy() {
             threshold: 0.1,
             resamples: 10_000,
             resampling: Resampling::Packages,
+            history: false,
         },
         packages: made_up.iter().enumerate().map(package).collect(),
         planned: made_up.len(),

@@ -1,31 +1,34 @@
-//! What is learned from: groups of texts that the same readers saw, each in one fold.
+//! What is learned from: groups of texts that the same readers saw, and the fold of each text.
+//!
+//! A test is in the fold of its story. A send is in the fold of its stretch of time, so that
+//! neighbours stay together, unless its text recurs: then it goes by its text, as a story does.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::{FEWEST_TESTS, TrainError};
-use crate::corpus::{Outcome, Package, Pair, story};
-use crate::import::Examples;
+use super::{FEWEST_SENDS, FEWEST_TESTS, Lessons, TrainError};
+use crate::corpus::{Package, Pair, history, story};
 use crate::limits;
 use crate::ranker::FOLDS;
+use crate::validity::comparison::{self, Compared};
 
-/// The variance in logit CTR that no text explains. It keeps huge tests from drowning the rest.
-const UNEXPLAINED: f64 = 0.04;
-/// Where images vary, this share of the weight compares texts across images, and the rest within.
-const ACROSS_IMAGES: f64 = 0.3;
 /// A pair without counts stands for this gap in logit CTR, with this precision on each side.
 const PAIR_GAP: f64 = 0.7;
 const PAIR_WEIGHT: f64 = 12.0;
 
+const _: () = assert!(FOLDS == history::STRETCHES);
+
 pub struct Design<'a> {
-    pub packages: &'a [Package],
-    /// The texts of each package, then of each test that is known only by its pairs.
-    pub tests: Vec<Vec<&'a str>>,
-    /// Each test's story.
-    pub stories: Vec<u64>,
-    /// None for a test whose story has nothing to learn from.
-    pub test_folds: Vec<Option<u8>>,
+    /// The tests with counts, each with its story.
+    pub tests: Vec<Package>,
+    /// The groups of sends that the ranker is judged on.
+    pub send_groups: Vec<Package>,
+    /// Texts that belong together: those of each test, and each send alone.
+    pub related: Vec<Vec<&'a str>>,
+    /// Every text that a head must not be judged on, with the fold that it is in.
+    pub folds: Vec<(&'a str, u8)>,
     /// Tests that have something to learn from.
-    pub informative: usize,
+    pub informative_tests: usize,
+    pub sends: usize,
     pub near_copy_cosine: Option<f64>,
     /// The distinct texts in the groups, sorted.
     pub texts: Vec<&'a str>,
@@ -33,98 +36,162 @@ pub struct Design<'a> {
 }
 
 pub struct Group {
-    pub fold: usize,
+    /// For a window of sends. Tests have no date, and count as older than any send.
+    pub stretch: Option<u8>,
     pub members: Vec<Member>,
 }
 
 pub struct Member {
     pub text: usize,
+    pub fold: u8,
     pub logit: f64,
     pub weight: f64,
 }
 
-impl Group {
-    /// Each member with its value less the group's weighted mean: only differences mean anything.
-    pub fn centred(&self, value: impl Fn(&Member) -> f64) -> impl Iterator<Item = (&Member, f64)> {
-        let total: f64 = self.members.iter().map(|member| member.weight).sum();
-        let centre = self.members.iter().map(|m| m.weight * value(m)).sum::<f64>() / total;
-        self.members.iter().map(move |member| (member, value(member) - centre))
+/// A part of the examples.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Part {
+    /// These folds, as bits.
+    Folds(u8),
+    /// The tests, and the sends before this stretch.
+    Before(u8),
+    /// The sends of this stretch, as far as their texts are in its fold.
+    Stretch(u8),
+}
+
+impl Part {
+    pub fn fold(fold: usize) -> Self {
+        Self::Folds(1 << fold)
+    }
+
+    pub fn all_but(folds: &[usize]) -> Self {
+        Self::Folds(folds.iter().fold(u8::MAX, |left, fold| left & !(1 << (fold % FOLDS))))
+    }
+
+    pub fn holds(self, group: &Group, member: &Member) -> bool {
+        match self {
+            Self::Folds(folds) => folds >> member.fold & 1 == 1,
+            Self::Before(stretch) => group.stretch < Some(stretch),
+            Self::Stretch(stretch) => group.stretch == Some(stretch) && member.fold == stretch,
+        }
     }
 }
 
-/// A text, its logit CTR and the weight of that.
-type Reading<'a> = (&'a str, f64, f64);
+impl Group {
+    /// Each member in `part`, with its value less their weighted mean: only differences mean anything.
+    pub fn centred(
+        &self,
+        part: Part,
+        value: impl Fn(&Member) -> f64,
+    ) -> impl Iterator<Item = (&Member, f64)> {
+        let members = self.members.iter().filter(move |member| part.holds(self, member));
+        let total: f64 = members.clone().map(|member| member.weight).sum();
+        let centre = members.clone().map(|m| m.weight * value(m)).sum::<f64>() / total;
+        members.map(move |member| (member, value(member) - centre))
+    }
+}
 
-/// The examples, test by test, before stories are traced.
+/// The examples, before stories are traced.
 pub struct Material<'a> {
     packages: &'a [Package],
-    tests: Vec<Vec<&'a str>>,
-    /// Each test's groups.
-    readings: Vec<Vec<Vec<Reading<'a>>>>,
+    /// Each test's texts, and its groups. Those that are known only by their pairs come last.
+    tests: Vec<(Vec<&'a str>, Vec<Vec<Compared<'a>>>)>,
+    /// Each window's stretch, and its group.
+    windows: Vec<(u8, Vec<Compared<'a>>)>,
     texts: Vec<&'a str>,
 }
 
 impl<'a> Material<'a> {
-    pub fn of(examples: &'a Examples) -> Result<Self, TrainError> {
-        let mut tests: Vec<Vec<&str>> = examples.packages.iter().map(Package::texts).collect();
-        let mut readings: Vec<_> = examples.packages.iter().map(from_counts).collect();
+    pub fn of(lessons: &'a Lessons) -> Result<Self, TrainError> {
+        let (mut tests, mut windows) = (Vec::new(), Vec::new());
+        for (package, groups) in lessons.packages.iter().zip(comparison::groups(&lessons.packages))
+        {
+            match package.stretch {
+                Some(stretch) => windows.extend(groups.into_iter().map(|group| (stretch, group))),
+                None => tests.push((package.texts(), groups)),
+            }
+        }
         let mut paired: BTreeMap<&str, Vec<&Pair>> = BTreeMap::new();
-        for pair in examples.pairs.iter().filter(|pair| pair.winner != pair.loser) {
+        for pair in lessons.pairs.iter().filter(|pair| pair.winner != pair.loser) {
             paired.entry(&pair.test).or_default().push(pair);
         }
         for pairs in paired.values() {
-            tests.push(texts_of(pairs.iter().copied()).into_iter().collect());
-            readings.push(from_pairs(pairs));
+            tests.push((texts_of(pairs.iter().copied()).into_iter().collect(), from_pairs(pairs)));
         }
-        let texts: BTreeSet<&str> = readings.iter().flatten().flatten().map(|r| r.0).collect();
-        let material = Self {
-            packages: &examples.packages,
-            tests,
-            readings,
-            texts: texts.into_iter().collect(),
-        };
-        match (material.informative().count(), material.texts.len()) {
-            (tests @ ..FEWEST_TESTS, _) => Err(TrainError::TooFewTests(tests)),
-            (_, texts) if texts > limits::TRAINING_TEXTS => Err(TrainError::TooManyTexts(texts)),
-            _ => Ok(material),
-        }
-    }
+        let of_sends: HashSet<&str> =
+            windows.iter().flat_map(|window| &window.1).map(|send| send.text).collect();
+        let of_tests = tests.iter().flat_map(|test| &test.1).flatten().map(|variant| variant.text);
+        let texts: BTreeSet<&str> = of_tests.chain(of_sends.iter().copied()).collect();
 
-    fn informative(&self) -> impl Iterator<Item = usize> {
-        (0..self.tests.len()).filter(|&test| !self.readings[test].is_empty())
+        let (informative, sends) =
+            (tests.iter().filter(|test| !test.1.is_empty()).count(), of_sends.len());
+        if informative * FEWEST_SENDS + sends * FEWEST_TESTS < FEWEST_TESTS * FEWEST_SENDS {
+            return Err(TrainError::TooFewExamples { tests: informative, sends });
+        } else if texts.len() > limits::TRAINING_TEXTS {
+            return Err(TrainError::TooManyTexts(texts.len()));
+        }
+        Ok(Self { packages: &lessons.packages, tests, windows, texts: texts.into_iter().collect() })
     }
+}
+
+fn fold_of(hash: u64) -> u8 {
+    (hash % FOLDS as u64) as u8
 }
 
 impl<'a> Design<'a> {
     pub fn of(material: Material<'a>) -> Result<Self, TrainError> {
-        let (stories, near_copy_cosine) = story::by_near_copies(&material.tests);
-        let learned: HashSet<u64> = material.informative().map(|test| stories[test]).collect();
-        let fold_of = |story: &u64| (story % FOLDS as u64) as u8;
-        if learned.iter().map(fold_of).collect::<HashSet<_>>().len() < 3 {
+        let Material { packages, tests, windows, texts } = material;
+        let (mut related, test_groups): (Vec<_>, Vec<_>) = tests.into_iter().unzip();
+        let (stories, near_copy_cosine) = story::by_near_copies(&related);
+        let informative = || stories.iter().zip(&test_groups).filter(|test| !test.1.is_empty());
+        let learned: HashSet<u64> = informative().map(|test| *test.0).collect();
+        let member = |compared: &Compared, fold: u8| Member {
+            text: texts.partition_point(|other| *other < compared.text),
+            fold,
+            logit: compared.log_value,
+            weight: compared.weight,
+        };
+
+        let (mut groups, mut folds) = (Vec::new(), Vec::new());
+        for ((&story, texts), of_test) in stories.iter().zip(&related).zip(&test_groups) {
+            let members =
+                |group: &Vec<Compared>| group.iter().map(|c| member(c, fold_of(story))).collect();
+            groups.extend(
+                of_test.iter().map(|group| Group { stretch: None, members: members(group) }),
+            );
+            if learned.contains(&story) {
+                folds.extend(texts.iter().map(|&text| (text, fold_of(story))));
+            }
+        }
+        let recurring = history::recurring(packages);
+        let in_tests = folds.iter().filter(|_| !windows.is_empty());
+        let in_tests: HashMap<u64, u8> =
+            in_tests.map(|&(text, fold)| (story::fingerprint(text), fold)).collect();
+        for (stretch, sends) in &windows {
+            let members = sends.iter().map(|send| {
+                let print = story::fingerprint(send.text);
+                let own = if recurring.contains(&print) { fold_of(print) } else { *stretch };
+                let fold = in_tests.get(&print).copied().unwrap_or(own);
+                folds.push((send.text, fold));
+                related.push(vec![send.text]);
+                member(send, fold)
+            });
+            groups.push(Group { stretch: Some(*stretch), members: members.collect() });
+        }
+        if folds.iter().map(|text| text.1).collect::<HashSet<_>>().len() < 3 {
             return Err(TrainError::TooFewStories(learned.len()));
         }
-        let informative = material.informative().count();
-        let Material { packages, tests, readings, texts } = material;
-        let member = |&(text, logit, weight): &Reading| Member {
-            text: texts.partition_point(|other| *other < text),
-            logit,
-            weight,
-        };
-        let mut groups = Vec::new();
-        for (story, readings) in stories.iter().zip(&readings) {
-            let group = |readings: &Vec<Reading>| Group {
-                fold: fold_of(story).into(),
-                members: readings.iter().map(member).collect(),
-            };
-            groups.extend(readings.iter().map(group));
-        }
-        let test_folds = stories.iter().map(|story| learned.get(story).map(fold_of)).collect();
+
+        let with_counts = packages.iter().filter(|package| package.stretch.is_none()).zip(&stories);
         Ok(Self {
-            packages,
-            tests,
-            stories,
-            test_folds,
-            informative,
+            tests: with_counts
+                .map(|(test, &story)| Package { story: Some(story), ..test.clone() })
+                .collect(),
+            send_groups: history::judged_groups(packages),
+            related,
+            folds,
+            informative_tests: informative().count(),
+            sends: windows.iter().map(|window| window.1.len()).sum(),
             near_copy_cosine,
             texts,
             groups,
@@ -135,12 +202,8 @@ impl<'a> Design<'a> {
         self.texts.binary_search(&text).ok()
     }
 
-    /// The packages that are eligible at this threshold, each with its story.
-    pub fn eligible(&self, min_impressions: u64) -> impl Iterator<Item = Package> {
-        let packages = self.packages.iter().zip(&self.stories);
-        packages.filter_map(move |(package, &story)| {
-            Some(Package { story: Some(story), ..package.eligible(min_impressions)? })
-        })
+    pub fn eligible_tests(&self, min_impressions: u64) -> Vec<Package> {
+        self.tests.iter().filter_map(|test| test.eligible(min_impressions)).collect()
     }
 
     /// A package's scores out of those of all texts, if it has every one.
@@ -149,43 +212,17 @@ impl<'a> Design<'a> {
     }
 }
 
-/// Small variants count too, by their information.
-fn from_counts(package: &Package) -> Vec<Vec<Reading<'_>>> {
-    let mut shown: BTreeMap<Option<&str>, Vec<(&str, Outcome)>> = BTreeMap::new();
-    for variant in &package.variants {
-        let arms = variant.arms.iter().map(|arm| (Some(arm.image.as_str()), arm.outcome.into()));
-        for (image, outcome) in arms.chain([(None, variant.outcome)]).filter(|arm| arm.1.reaches(1))
-        {
-            shown.entry(image).or_default().push((&variant.text, outcome));
-        }
-    }
-    // With one image or none, both comparisons are the same.
-    let images_vary = shown.len() > 2;
-    shown.retain(|image, texts| texts.len() > 1 && (images_vary || image.is_none()));
-    let groups = shown.into_iter().map(|(image, texts)| {
-        let share = match image {
-            None if images_vary => ACROSS_IMAGES,
-            None => 1.0,
-            Some(_) => 1.0 - ACROSS_IMAGES,
-        };
-        texts
-            .into_iter()
-            .map(|(text, o)| (text, o.log_value(), share / (o.log_variance() + UNEXPLAINED)))
-            .collect()
-    });
-    groups.collect()
-}
-
 fn texts_of<'a>(pairs: impl Iterator<Item = &'a Pair>) -> BTreeSet<&'a str> {
     pairs.flat_map(|pair| [pair.winner.as_str(), pair.loser.as_str()]).collect()
 }
 
-fn from_pairs<'a>(pairs: &[&'a Pair]) -> Vec<Vec<Reading<'a>>> {
+fn from_pairs<'a>(pairs: &[&'a Pair]) -> Vec<Vec<Compared<'a>>> {
     let group = |pair: &&'a Pair| {
         // Pairs of one test share their texts' luck, so each says less than a pair on its own.
         let texts = texts_of(pairs.iter().copied().filter(|other| other.image == pair.image)).len();
         let weight = PAIR_WEIGHT * (2.0 / texts as f64).sqrt();
-        vec![(pair.winner.as_str(), PAIR_GAP, weight), (pair.loser.as_str(), 0.0, weight)]
+        let compared = |(text, log_value): (&'a String, f64)| Compared { text, log_value, weight };
+        [(&pair.winner, PAIR_GAP), (&pair.loser, 0.0)].map(compared).into()
     };
     pairs.iter().map(group).collect()
 }

@@ -4,16 +4,16 @@
 //! method builds one basis in which that is a tiny tridiagonal system for any λ. Each basis vector
 //! is kept as Xᵀu with one u for each text, and all problems share each pass over X.
 
-use super::design::{Design, Member};
+use super::design::{Design, Member, Part};
 use super::{TrainError, kernel};
 use crate::ranker::features::{Features, SPREAD};
 
 /// More steps did not change the held-out fit on Upworthy.
 const STEPS: usize = 24;
 
-/// One regression: which folds it may not see, and what it is to predict.
+/// One regression: which examples it may see, and what it is to predict.
 pub struct Problem<'a> {
-    pub hidden: [usize; 2],
+    pub part: Part,
     pub target: &'a (dyn Fn(&Member) -> f64 + Sync),
 }
 
@@ -21,9 +21,9 @@ impl Problem<'_> {
     /// L times the values.
     fn pull(&self, design: &Design, value: impl Fn(&Member) -> f64 + Copy) -> Vec<f64> {
         let mut pull = vec![0.0; design.texts.len()];
-        for group in design.groups.iter().filter(|group| !self.hidden.contains(&group.fold)) {
+        for group in &design.groups {
             group
-                .centred(value)
+                .centred(self.part, value)
                 .for_each(|(member, value)| pull[member.text] += member.weight * value);
         }
         pull

@@ -1,4 +1,5 @@
-//! Fitting a ranker: ridge regression on differences within tests.
+//! Fitting a ranker: ridge regression on differences within tests, and between sends
+//! that are neighbours in time.
 //!
 //! Head k never sees fold k. Its ridge penalty, and how far it leans on the prior, are chosen by
 //! cross-validation over the other four folds, so its scores on fold k are wholly held out.
@@ -8,12 +9,15 @@ mod choose;
 mod design;
 mod kernel;
 mod krylov;
+mod lessons;
+mod summary;
 
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 pub use assess::Assessment;
+pub use lessons::Lessons;
 
 use super::encoder::{Tokens, TooLong};
 use super::familiarity::{self, Languages};
@@ -21,25 +25,25 @@ use super::features::Features;
 use super::heads::Settings;
 use super::seen::Seen;
 use super::{Heads, Judged, Priority, Ranker, Scorer};
-use crate::corpus::Package;
-use crate::import::Examples;
 use crate::invalid::excerpt;
 use crate::limits;
-use crate::validity::calibration::{Calibration, HeldOutTest};
+use crate::validity::calibration::Calibration;
 use crate::validity::stats::mean;
-use crate::validity::summary::FEWEST_STORIES;
+use assess::{Examination, HeldOutScores};
 use design::{Design, Material};
 
 const FEWEST_TESTS: usize = 10;
+const FEWEST_SENDS: usize = 30;
 /// The share of the time that goes to encoding, for the progress bar.
 const ENCODING_SHARE: f64 = 0.95;
 
 #[derive(Debug, thiserror::Error)]
 pub enum TrainError {
     #[error(
-        "training takes {FEWEST_TESTS} tests with counts for two different texts, and there are {0}"
+        "training takes {FEWEST_TESTS} tests with results for two different texts, or {FEWEST_SENDS} \
+         sends with different texts that have neighbours on their list, and there are {tests} and {sends}"
     )]
-    TooFewTests(usize),
+    TooFewExamples { tests: usize, sends: usize },
     #[error(
         "the tests repeat each other's texts so much that they form only {0} separate stories, \
          which leaves nothing to check a ranker on"
@@ -53,20 +57,20 @@ pub enum TrainError {
     Interrupted,
 }
 
-pub fn check_trainable(examples: &Examples) -> Result<(), TrainError> {
-    Material::of(examples).map(drop)
+pub fn check_trainable(lessons: &Lessons) -> Result<(), TrainError> {
+    Material::of(lessons).map(drop)
 }
 
 /// `proceed` is told the share of the work that is done, and returns false to stop.
 pub fn train(
-    examples: &Examples,
+    lessons: &Lessons,
     min_impressions: u64,
     prior: Option<Arc<Ranker>>,
     scorer: &Scorer,
     proceed: &(dyn Fn(f64) -> bool + Sync),
 ) -> Result<(Ranker, Assessment), TrainError> {
     let report = |share: f64| proceed(share).then_some(()).ok_or(TrainError::Interrupted);
-    let design = Design::of(Material::of(examples)?)?;
+    let design = Design::of(Material::of(lessons)?)?;
     let tokens = design
         .texts
         .iter()
@@ -79,7 +83,12 @@ pub fn train(
     }
     let started = std::time::Instant::now();
     let report_fit = |share: f64| report(ENCODING_SHARE + (1.0 - ENCODING_SHARE) * share);
-    let encoded = Encoded { design: &design, tokens: &tokens, features: &features };
+    let encoded = Encoded {
+        design: &design,
+        outcome_name: &lessons.outcome_name,
+        tokens: &tokens,
+        features: &features,
+    };
     let trained = scorer.bulk.install(|| encoded.fit(min_impressions, prior, &report_fit))?;
     tracing::info!(texts = tokens.len(), seconds = started.elapsed().as_secs_f64(), "heads fitted");
     report(1.0)?;
@@ -88,6 +97,7 @@ pub fn train(
 
 struct Encoded<'a> {
     design: &'a Design<'a>,
+    outcome_name: &'a Option<String>,
     tokens: &'a [Tokens],
     features: &'a [Features],
 }
@@ -106,12 +116,6 @@ impl Encoded<'_> {
             .map(|scores| scores.iter().map(|s| s.unwrap_or(0.0)).collect::<Vec<_>>());
         let heads = choose::heads(design, self.features, known.as_deref(), report)?;
 
-        let mut seen = Vec::new();
-        for (texts, &fold) in design.tests.iter().zip(&design.test_folds) {
-            seen.extend(
-                fold.into_iter().flat_map(|fold| texts.iter().map(move |&text| (text, fold))),
-            );
-        }
         let mut words: Vec<u32> =
             self.tokens.iter().flat_map(|t| &t.words).map(familiarity::key).collect();
         words.sort_unstable();
@@ -123,31 +127,26 @@ impl Encoded<'_> {
                 calibration: Calibration::STARTING_POINT,
                 judged: Judged::NotAtAll,
                 languages: Languages::of(&design.texts),
-                outcome_name: None,
+                outcome_name: self.outcome_name.clone(),
             },
             weights: heads.weights,
-            seen: Seen::of(&seen),
+            seen: Seen::of(&design.folds),
             words,
             prior,
             hash: String::new(),
         };
 
         // Scored as a job would score them, so that the assessment is what a job will find.
-        let scores = self.held_out_scores(&ranker);
-        let held_out = |package: Package| HeldOutTest {
-            story: package.story.unwrap_or_default(),
-            outcomes: package.outcomes(),
-            scores: design.scores_of(&package, &scores),
-        };
-        let (calibration, stories) =
-            Calibration::fit(&design.eligible(1).map(held_out).collect::<Vec<_>>());
-        ranker.settings.calibration = calibration;
-        if stories >= FEWEST_STORIES {
-            ranker.settings.judged = Judged::OnTests(Some(stories));
-        }
         let lean = prior_scores.is_some().then(|| mean(heads.lean.map(f64::from))).flatten();
-        let assessment =
-            Assessment::of(design, min_impressions, &scores, prior_scores.as_deref(), lean);
+        let scores = HeldOutScores {
+            out_of_fold: self.held_out_scores(&ranker),
+            forward: heads.forward,
+            on_fewer_folds: heads.on_fewer_folds,
+            prior: prior_scores,
+        };
+        let examination = Examination::new(design, scores, min_impressions);
+        (ranker.settings.calibration, ranker.settings.judged) = examination.calibration();
+        let assessment = examination.assessment(lean, self.outcome_name.clone());
         Ok((ranker.sealed(), assessment))
     }
 
@@ -155,7 +154,7 @@ impl Encoded<'_> {
     fn held_out_scores(&self, ranker: &Ranker) -> Vec<Option<f64>> {
         let mut heads = vec![Heads::ALL; self.tokens.len()];
         for (texts, unseen) in
-            self.design.tests.iter().zip(ranker.unseen_heads_of(&self.design.tests))
+            self.design.related.iter().zip(ranker.unseen_heads_of(&self.design.related))
         {
             texts
                 .iter()

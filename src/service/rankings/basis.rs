@@ -14,6 +14,9 @@ use crate::store::spec::{JobKind, Status};
 use crate::validity::calibration::Calibration;
 use crate::validity::summary::FEWEST_STORIES;
 
+const STORIES_DIFFER: &str = "Those are different stories and no A/B test, so the odds for a choice of \
+                              wording are kept cautious.";
+
 /// A finished job's id, or `upworthy` for the built-in ranker's own readers.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ValidatedBy {
@@ -69,6 +72,8 @@ pub enum OddsSource {
     Training,
     /// The job that `validated_by` names.
     Job,
+    /// Later sends of the history that it was trained on, or of the job that is named.
+    History,
     /// The predictor has no calibration.
     CountsAlone,
 }
@@ -124,6 +129,13 @@ impl OddsBasis {
                 own,
                 "This ranker had too few results to be checked on, so its odds are as cautious as \
                  those for unknown readers.",
+            ),
+            (false, false, Judged::OnSends(sends)) => Self::new(
+                OddsSource::History,
+                own,
+                format!(
+                    "The odds are for the most {outcome}, and rest on {sends} of your sends, later than those that the ranker had learned from. {STORIES_DIFFER}"
+                ),
             ),
             (false, false, Judged::OnTests(stories)) => Self::new(
                 OddsSource::Training,
@@ -198,6 +210,12 @@ impl Service {
             return Err(refuse(&message).into());
         }
         let dataset = job.spec.dataset.as_ref().map_or("", |source| &source.name);
+        if job.spec.rules.history {
+            let summary = format!(
+                "The odds rest on how this predictor did on the past sends in “{dataset}”. {STORIES_DIFFER}"
+            );
+            return Ok(OddsBasis::new(OddsSource::History, calibration.for_wordings(), summary));
+        }
         let summary = format!(
             "The odds rest on how this predictor did on {stories} separate stories in “{dataset}”, none of which it had seen."
         );

@@ -8,7 +8,7 @@ use uuid::Uuid;
 use super::basis::OddsBasis;
 use super::request::{Entry, first_copies};
 use crate::invalid::excerpt;
-use crate::predict::Predictor;
+use crate::predict::{Predictor, UsedPredictor};
 use crate::ranker::Word;
 use crate::ranker::odds::{Call, Contender, Lift, LiveTest, Odds, ranks};
 use crate::store::spec::{Reason, Status};
@@ -19,7 +19,7 @@ pub struct Ranking {
     pub id: Uuid,
     /// Always `succeeded`, unless the ranking waits for a model.
     pub status: Status,
-    pub predictor: Used,
+    pub predictor: UsedPredictor,
     /// Best first. Empty until the ranking has succeeded.
     pub variants: Vec<Ranked>,
     /// Null for a predictor without calibration.
@@ -36,18 +36,6 @@ pub struct Ranking {
     /// Why that job is paused or has failed.
     pub reason: Option<Reason>,
     pub created_at: DateTime<Utc>,
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Used {
-    pub name: String,
-    pub kind: String,
-    pub ranker_id: Option<Uuid>,
-    /// The name that a ranker of your own had.
-    pub ranker_name: Option<String>,
-    /// The SHA-256 of the ranker's file.
-    pub ranker_hash: Option<String>,
-    pub model: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -92,18 +80,10 @@ pub struct Scored {
 impl Ranking {
     /// One that has no result yet.
     pub fn new(predictor: &Predictor, odds_basis: Option<OddsBasis>) -> Self {
-        let ranker = predictor.ranker();
         Self {
             id: Uuid::now_v7(),
             status: Status::Queued,
-            predictor: Used {
-                name: predictor.name.clone(),
-                kind: predictor.method.kind().to_owned(),
-                ranker_id: ranker.and_then(|ranker| ranker.ranker_id),
-                ranker_name: ranker.and_then(|ranker| ranker.ranker_name.clone()),
-                ranker_hash: ranker.map(|ranker| ranker.ranker_hash.clone()),
-                model: predictor.model_setup().map(|setup| setup.model.id()),
-            },
+            predictor: predictor.used(),
             odds_basis,
             variants: Vec::new(),
             verdict: None,
@@ -159,9 +139,9 @@ impl Ranking {
         });
         self.variants = ranked.collect();
         self.variants.sort_by_key(|variant| (variant.rank, variant.copy_of.is_some()));
-        self.verdict = odds.as_ref().map(Odds::call);
+        self.verdict = odds.as_ref().map(|odds| odds.call(&contenders));
         let live_test =
-            odds.filter(|odds| odds.call() == Call::TooClose).and_then(|odds| odds.live_test());
+            odds.filter(|_| self.verdict == Some(Call::TooClose)).and_then(|odds| odds.live_test());
         self.live_test = live_test.map(|test| LiveTest {
             variants: test.variants.iter().map(|&at| firsts[at]).collect(),
             ..test

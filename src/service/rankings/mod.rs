@@ -88,6 +88,31 @@ impl Service {
         Ok(ranking)
     }
 
+    /// A ranking to start an experiment from. Only one that asks a model is stored, with its job.
+    pub(super) async fn predict(
+        &self,
+        request: &RankingRequest,
+        patience: Duration,
+    ) -> Result<Ranking> {
+        let spec = request.predictor.clone().unwrap_or_default();
+        let (predictor, ranker) =
+            self.resolve(&spec).await.map_err(|error| error.within("predictor"))?;
+        if predictor.model_setup().is_some() {
+            return self.create_ranking(request, patience, None).await;
+        }
+        let (entries, basis) = (
+            request.entries()?,
+            self.odds_basis(&predictor, ranker.as_deref(), request.validated_by).await?,
+        );
+        let mut ranking = Ranking::new(&predictor, basis);
+        ranking.complete(
+            &entries,
+            self.score_locally(&predictor, ranker.as_ref(), &entries).await?,
+            None,
+        );
+        Ok(ranking)
+    }
+
     /// The scores of a predictor that asks no model.
     async fn score_locally(
         &self,

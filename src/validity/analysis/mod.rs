@@ -59,7 +59,9 @@ impl Analysis {
         let Options { screen, aggregation, .. } = options;
         let cases = study.cases(screen);
         let scored = study.rules.screen;
-        let everything = (scored == Screen::All).then(|| study.cases(Screen::All));
+        // Between different stories, a gap is not the effect of the wording.
+        let everything =
+            (scored == Screen::All && !study.rules.history).then(|| study.cases(Screen::All));
 
         let mut needs = vec![("rq2".to_owned(), Screen::All), ("ctr_gain".to_owned(), Screen::All)];
         needs.extend(Screen::EVERY.map(|screen| (format!("sensitivity.{screen}"), screen)));
@@ -80,7 +82,7 @@ impl Analysis {
             rq3: robustness::Rq3::of(study, &cases, &rq1.metrics),
             sensitivity: sensitivity::of(study, &rq1.metrics),
             draws: worth::draw_curves(study, &cases, aggregation),
-            noise_ceiling: NoiseCeiling::of(&study.packages),
+            noise_ceiling: NoiseCeiling::of(&study.packages).filter(|_| !study.rules.history),
             power: worth::detectable(study, &cases, aggregation),
             ctr_gain: everything.as_ref().map(|all| worth::ctr_gains(study, all, aggregation)),
             unavailable: unavailable.collect(),

@@ -22,8 +22,9 @@ impl Answer {
         let chance = maybe(metrics.random_top1, percent);
         let headline = match best {
             Some(best) => format!(
-                "“{}” picks the winner {} of the time; chance is {}.",
+                "“{}” picks {} {} of the time; chance is {}.",
                 best.name,
+                if metrics.history { "the best of a few neighbouring sends" } else { "the winner" },
                 maybe(best.metrics.top1.mean, percent),
                 maybe(best.random_top1, percent)
             ),
@@ -34,6 +35,7 @@ impl Answer {
         };
 
         let tests = match metrics.screen {
+            _ if metrics.history => "groups of neighbouring sends",
             Screen::All => "A/B tests, with or without a clear winner",
             Screen::Reliable => "A/B tests with a reliable winner",
             Screen::Strict => "A/B tests whose winner beat every other variant",
@@ -75,15 +77,15 @@ fn about(predictor: &Validity) -> String {
             )
         }
         Verdict::Meaningful => {
-            format!("“{name}” works here: it picks the winner in {picks} of tests.")
+            format!("“{name}” works here: it picks the winner in {picks} of cases.")
         }
         Verdict::NotMeaningful if predictor.metrics.kendall_tau_b.above_zero() => {
             format!(
-                "“{name}” beats chance by too little to matter: it picks the winner in {picks} of tests."
+                "“{name}” beats chance by too little to matter: it picks the winner in {picks} of cases."
             )
         }
         Verdict::NotMeaningful => format!(
-            "“{name}” was not shown to rank better than chance: it picks the winner in {picks} of tests."
+            "“{name}” was not shown to rank better than chance: it picks the winner in {picks} of cases."
         ),
     };
     match predictor.left_out {

@@ -142,7 +142,9 @@ fn odds(analysis: &Analysis) -> Vec<Block> {
 }
 
 fn funnel(job: &Job, analysis: &Analysis) -> Vec<Block> {
-    let Some(source) = &job.spec.dataset else { return Vec::new() };
+    let Some(source) = job.spec.dataset.as_ref().filter(|_| !job.spec.rules.history) else {
+        return Vec::new();
+    };
     vec![
         Block::text(
             "Most A/B tests end without a winner that is more than noise, and no predictor can foresee noise. Tests are screened on their real results alone.",
