@@ -656,6 +656,31 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/encoders:
+    get:
+      tags:
+      - rankers
+      summary: List the encoders, with how far this process is in downloading and loading each.
+      operationId: list_encoders
+      responses:
+        '200':
+          description: All of them
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_EncoderStatus'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/experiments:
     get:
       tags:
@@ -2236,6 +2261,37 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/scores:
+    post:
+      tags:
+      - rankings
+      summary: Score each text on its own, and store nothing.
+      operationId: score_texts
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ScoresRequest'
+        required: true
+      responses:
+        '200':
+          description: A score for each text
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Scores'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/track-records:
     get:
       tags:
@@ -3178,6 +3234,44 @@ components:
           - 'null'
           format: double
           description: If every reply used its whole token cap, as a thinking model's may.
+    Encoder:
+      type: string
+      description: |-
+        What turns a text into a ranker's features: `english` is the quickest, `large` the most accurate
+        in English, and `multilingual` is for other languages.
+      enum:
+      - english
+      - large
+      - multilingual
+    EncoderState:
+      type: string
+      enum:
+      - absent
+      - downloading
+      - downloaded
+      - loaded
+    EncoderStatus:
+      type: object
+      required:
+      - name
+      - state
+      - bytes
+      - downloaded_bytes
+      properties:
+        name:
+          $ref: '#/components/schemas/Encoder'
+        state:
+          $ref: '#/components/schemas/EncoderState'
+        bytes:
+          type: integer
+          format: int64
+          description: The size of its files.
+          minimum: 0
+        downloaded_bytes:
+          type: integer
+          format: int64
+          description: How much of them this machine has.
+          minimum: 0
     EndedBy:
       type: string
       enum:
@@ -3514,6 +3608,8 @@ components:
         ranker_hash:
           type: string
           description: The SHA-256 of the ranker's file.
+        encoder:
+          $ref: '#/components/schemas/Encoder'
         ranker_name:
           type:
           - string
@@ -4938,6 +5034,40 @@ components:
           - string
           - 'null'
           description: Pass it as `cursor` for the next page; null on the last.
+    Page_EncoderStatus:
+      type: object
+      required:
+      - data
+      properties:
+        data:
+          type: array
+          items:
+            type: object
+            required:
+            - name
+            - state
+            - bytes
+            - downloaded_bytes
+            properties:
+              name:
+                $ref: '#/components/schemas/Encoder'
+              state:
+                $ref: '#/components/schemas/EncoderState'
+              bytes:
+                type: integer
+                format: int64
+                description: The size of its files.
+                minimum: 0
+              downloaded_bytes:
+                type: integer
+                format: int64
+                description: How much of them this machine has.
+                minimum: 0
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Pass it as `cursor` for the next page; null on the last.
     Page_Experiment:
       type: object
       required:
@@ -5283,6 +5413,7 @@ components:
             - id
             - name
             - version
+            - encoder
             - dataset_id
             - status
             - created_at
@@ -5296,6 +5427,8 @@ components:
                 type: integer
                 format: int32
                 description: Counts from 1 for each name. A predictor's `ranker` takes `name@version`.
+              encoder:
+                $ref: '#/components/schemas/Encoder'
               dataset_id:
                 type: string
                 format: uuid
@@ -6055,6 +6188,7 @@ components:
       - id
       - name
       - version
+      - encoder
       - dataset_id
       - status
       - created_at
@@ -6068,6 +6202,8 @@ components:
           type: integer
           format: int32
           description: Counts from 1 for each name. A predictor's `ranker` takes `name@version`.
+        encoder:
+          $ref: '#/components/schemas/Encoder'
         dataset_id:
           type: string
           format: uuid
@@ -6100,6 +6236,11 @@ components:
           - string
           - 'null'
           description: Defaults to the dataset's name. A name in use gets its next version.
+        encoder:
+          oneOf:
+          - $ref: '#/components/schemas/Encoder'
+            description: Defaults to `english` for English texts, and to `multilingual` for others.
+          - type: 'null'
       additionalProperties: false
     RankerSpec:
       type: object
@@ -6119,6 +6260,11 @@ components:
           - string
           - 'null'
           description: The newest ranker trained under this name, or `name@version`.
+        encoder:
+          oneOf:
+          - $ref: '#/components/schemas/Encoder'
+            description: Which built-in ranker; `english` by default. A trained ranker has its own.
+          - type: 'null'
       additionalProperties: false
     Ranking:
       type: object
@@ -6402,6 +6548,43 @@ components:
         history:
           type: boolean
           description: The packages are groups of neighbouring sends, and no A/B tests.
+    Scores:
+      type: object
+      required:
+      - scores
+      - warnings
+      properties:
+        scores:
+          type: array
+          items:
+            $ref: '#/components/schemas/TextScore'
+          description: In the request's order.
+        warnings:
+          type: array
+          items:
+            type: string
+          description: Anything that should change how far you trust them.
+    ScoresRequest:
+      type: object
+      required:
+      - texts
+      properties:
+        texts:
+          type: array
+          items:
+            type: string
+          description: From 1 to 10,000.
+          maxItems: 10000
+          minItems: 1
+        predictor:
+          oneOf:
+          - $ref: '#/components/schemas/PredictorSpec'
+            description: A ranker. Defaults to the built-in one.
+          - type: 'null'
+      additionalProperties: false
+      examples:
+      - texts:
+        - The Library Stayed Open All Night
     Screen:
       type: string
       description: |-
@@ -6696,6 +6879,27 @@ components:
           subset:
             type: string
             description: A screen, `without_faulty_window` or `without_image_confounds`.
+    TextScore:
+      type: object
+      required:
+      - score
+      - unfamiliar
+      properties:
+        score:
+          type: number
+          format: double
+          description: The same as in a ranking.
+        percentile:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: |-
+            From 0 to 100: the share of the ranker's training texts that score lower. Null for a ranker
+            that release 0.1 trained.
+        unfamiliar:
+          type: boolean
+          description: The text is far from anything the ranker was trained on, so its score counts for little.
     Totals:
       type: object
       description: Over all variants and sends, to hold against the tool's own figures.
@@ -6850,6 +7054,10 @@ components:
           - string
           - 'null'
           description: The SHA-256 of the ranker's file.
+        encoder:
+          oneOf:
+          - $ref: '#/components/schemas/Encoder'
+          - type: 'null'
         model:
           type:
           - string
@@ -7090,13 +7298,15 @@ components:
         effect:
           type: number
           format: double
-          description: The text's score, less its score without this word.
-        estimated:
+          description: |-
+            The text's score, less its score without this word. A text of over 30 words is cut into
+            passages, and the score is that of the word's passage.
+        skipped:
           type: boolean
-          description: In a text of more than eight words, the smaller effects are estimated rather than measured.
+          description: The word is filler, or not among its passage's twelve longest, so its effect is given as 0.
         stands_out:
           type: boolean
-          description: The effect is large, and is the word's own rather than that of the gap it would leave.
+          description: The effect is large, and unlike those of the words around it.
     Wording:
       type: string
       description: The model is a typical reader, or estimates the appeal for the audience.

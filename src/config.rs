@@ -14,8 +14,10 @@ pub struct ConfigError(pub String);
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
-    /// A folder with the encoder's files, in place of the download.
+    /// A folder with encoders' files, in place of the download.
     pub encoder_dir: Option<PathBuf>,
+    /// The most disk space for texts' encodings, in megabytes. 0 keeps none.
+    pub encodings_max_mb: Option<u64>,
     /// The folder with `initdb` and `postgres`, for the private cluster.
     pub postgres_bin_dir: Option<PathBuf>,
     /// A mirror of osf.io, which hosts the Upworthy splits.

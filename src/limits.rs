@@ -18,6 +18,7 @@ pub const SENDS: usize = 1_000_000;
 pub const COUNT: u64 = 1_000_000_000_000;
 
 pub const VARIANTS: usize = 100;
+pub const SCORED_TEXTS: usize = 10_000;
 pub const TEXT_CHARS: usize = 2_000;
 pub const NAME_CHARS: usize = 200;
 pub const TEST_ID_CHARS: usize = 500;
@@ -34,6 +35,8 @@ pub const EXAMPLES: usize = 2_000;
 pub const OBSERVATIONS_PER_JOB: u64 = 10_000_000;
 pub const COST_USD: f64 = 1_000_000.0;
 pub const TRAINING_TEXTS: usize = 60_000;
+/// The large encoder's features take over three times the memory.
+pub const LARGE_TRAINING_TEXTS: usize = 25_000;
 
 pub const REPLY_BYTES: usize = 256 << 10;
 pub const PAGE: usize = 1_000;

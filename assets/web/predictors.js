@@ -44,6 +44,12 @@ export async function predictors(columns = []) {
     asksModel: true,
     spec: () => ({ kind, model: model.value.trim() }),
   });
+  /** @type {(encoder: Api["Encoder"], label: string) => Choice} */
+  const builtIn = (encoder, label) => ({
+    id: encoder,
+    label,
+    spec: () => ({ kind: "ranker", encoder, name: `${encoder} ranker` }),
+  });
   /** @type {(ranker: Api["Ranker"]) => Choice} */
   const own = ({ id, name }) => ({
     id,
@@ -59,6 +65,8 @@ export async function predictors(columns = []) {
   /** @type {Choice[]} */
   const choices = [
     { id: "ranker", label: "Built-in ranker", spec: () => ({ kind: "ranker" }) },
+    builtIn("large", "Built-in ranker, large: slower, and more accurate"),
+    builtIn("multilingual", "Built-in ranker, multilingual: for other languages"),
     ...rankers.data.filter((ranker) => ranker.status === "succeeded").map(own),
     asking("baseline", "A model, as a typical reader"),
     asking("panel", "A model, as ten personas"),

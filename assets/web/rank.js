@@ -18,11 +18,8 @@ import {
   table,
   usd,
 } from "./dom.js";
+import { showDownloads } from "./downloads.js";
 import { predictors } from "./predictors.js";
-
-/** A word is marked from this change in score, which is about that share of CTR. */
-const NOTABLE = 0.06;
-const MOST_MARKED = 3;
 
 /** @type {(view: HTMLElement, start: { rankingId?: string, rankerId?: string }) => Promise<void>} */
 export async function rankView(view, { rankingId, rankerId }) {
@@ -40,7 +37,10 @@ export async function rankView(view, { rankingId, rankerId }) {
   model.dispatchEvent(new Event("input"));
   const predictor = select(
     choices.map((choice) => [choice.id, choice.label]),
-    rankerId ?? used?.ranker_id ?? used?.kind,
+    rankerId ??
+      used?.ranker_id ??
+      (used?.encoder === "english" ? null : used?.encoder) ??
+      used?.kind,
   );
   const [hint, output] = [soft(), el("div", { ariaLive: "polite" })];
   const chosen = () => choices[predictor.selectedIndex];
@@ -64,7 +64,9 @@ export async function rankView(view, { rankingId, rankerId }) {
     async () => {
       const variants = texts.value.split("\n").filter((line) => line.trim());
       if (variants.length < 2) throw new Error("Paste at least two headlines, one on each line.");
-      fill(output, soft("Ranking… The very first time, this waits for a download of 440 MB."));
+      const waiting = soft("Ranking…");
+      fill(output, waiting);
+      void showDownloads(waiting);
       /** @type {Api["Ranking"]} */
       const ranking = await post("rankings", {
         variants,
@@ -143,10 +145,7 @@ function result(ranking) {
   const messages = el("div");
   return card(
     title,
-    test &&
-      soft(
-        `Test ${new Intl.ListFormat("en").format(worth)} live, ${size}.`,
-      ),
+    test && soft(`Test ${new Intl.ListFormat("en").format(worth)} live, ${size}.`),
     !verdict &&
       soft(
         "This predictor gives scores, and no odds.",
@@ -192,10 +191,8 @@ function entry({
   words,
   personas,
 }) {
-  const sizes = words?.map(({ effect }) => Math.abs(effect)).sort((a, b) => b - a);
-  const least = Math.max(NOTABLE, sizes?.[MOST_MARKED - 1] ?? 0);
-  const marked = words?.flatMap(({ word, effect }) => [
-    Math.abs(effect) < least
+  const marked = words?.flatMap(({ word, effect, stands_out: standsOut }) => [
+    !standsOut
       ? word
       : el(effect > 0 ? "ins" : "del", { title: effect.toFixed(2), role: "mark" }, word),
     " ",
@@ -234,7 +231,7 @@ function entry({
       "div",
       { className: "odds" },
       typeof copyOf !== "number" &&
-      el("b", {}, hasOdds ? chance(odds) : String(Number(score.toFixed(3)))),
+        el("b", {}, hasOdds ? chance(odds) : String(Number(score.toFixed(3)))),
       el("small", {}, typeof copyOf === "number" ? "a copy" : hasOdds ? "to win" : "score"),
     ),
   );

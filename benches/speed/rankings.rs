@@ -43,10 +43,22 @@ pub async fn run() {
             median(5, async || stdout(app.dir.command(&arguments)).await).await,
         );
     }
-    let explained = median(5, async || {
+    let explained = median(15, async || {
         app.rank(json!({"variants": headlines(&mut rng, 4), "explain": true})).await
     });
     show_time("HTTP: rank and explain 4 unseen headlines", explained.await);
+
+    for encoder in ["large", "multilingual"] {
+        let predictor = json!({"kind": "ranker", "encoder": encoder});
+        let unseen = median(31, async || {
+            app.rank(json!({"variants": headlines(&mut rng, 4), "predictor": predictor})).await
+        });
+        show_time(&format!("HTTP: rank 4 unseen headlines with {encoder}"), unseen.await);
+    }
+    let (scores, took) =
+        timed(app.post("/v1/scores", json!({"texts": headlines(&mut rng, 10_000)}))).await;
+    assert_eq!(scores.status, 200);
+    show_time("HTTP: score 10,000 unseen headlines", took);
 
     let request = json!({"variants": headlines(&mut rng, 4)});
     app.rank(request.clone()).await;

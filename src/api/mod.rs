@@ -3,6 +3,7 @@
 mod access;
 mod connections;
 mod datasets;
+mod encoders;
 mod experiments;
 mod extract;
 mod health;
@@ -16,6 +17,7 @@ mod problem;
 mod rankers;
 mod rankings;
 mod results;
+mod scores;
 mod upload;
 
 use std::sync::Arc;
@@ -53,12 +55,14 @@ struct Document;
 fn resources() -> Routes {
     OpenApiRouter::with_openapi(Document::openapi())
         .merge(rankings::routes())
+        .merge(scores::routes())
         .merge(datasets::routes())
         .merge(packages::routes())
         .merge(jobs::routes())
         .merge(results::routes())
         .merge(rankers::routes())
         .merge(experiments::routes())
+        .merge(encoders::routes())
         .merge(panels::routes())
         .merge(health::guarded_routes())
 }

@@ -12,10 +12,13 @@ use crate::config::{Config, ConfigError};
 use crate::invalid::Invalid;
 use crate::jobs::Resources;
 use crate::providers::Providers;
-use crate::ranker::Engine;
+use crate::ranker::{Encodings, Engine};
 use crate::service::Service;
 use crate::store::cluster::Cluster;
 use crate::store::{Database, Store};
+
+/// Room for the most texts that one ranker can be trained on.
+const ENCODINGS_MB: u64 = 6_000;
 
 pub struct Opened {
     pub service: Arc<Service>,
@@ -37,7 +40,10 @@ impl Common {
     }
 
     pub fn engine(&self) -> Result<Engine, ConfigError> {
-        Ok(Engine::new(self.load_config()?.encoder_dir))
+        let config = self.load_config()?;
+        let most_bytes = config.encodings_max_mb.unwrap_or(ENCODINGS_MB).saturating_mul(1_000_000);
+        let encodings = Encodings::new(self.data_dir().join("encodings"), most_bytes);
+        Ok(Engine::new(config.encoder_dir, encodings))
     }
 
     /// Makes the data directory, and starts the private cluster unless DATABASE_URL names another.
@@ -58,8 +64,7 @@ impl Common {
         let (config, data_dir) = (self.load_config()?, self.data_dir());
         let providers = Providers::new(&config)?;
         let database = self.database(&config).await?;
-        let engine = Engine::new(config.encoder_dir.clone());
-        let resources = Resources::new(Store::open(&database).await?, providers, engine);
+        let resources = Resources::new(Store::open(&database).await?, providers, self.engine()?);
         Ok(Opened { service: Service::new(resources, config, data_dir), _database: database })
     }
 }

@@ -12,6 +12,7 @@ use super::Common;
 use super::open::stop_signal;
 use crate::api::{self, Exposure};
 use crate::invalid::Invalid;
+use crate::ranker::Encoder;
 use crate::service::Service;
 
 #[derive(Args)]
@@ -47,7 +48,7 @@ impl Serve {
         // The first ranking should not have to wait for the encoder, nor readiness for its download.
         let resources = Arc::clone(&service.resources);
         tokio::spawn(async move {
-            match resources.engine.scorer().await {
+            match resources.engine.scorer(Encoder::default()).await {
                 Ok(_) => tracing::info!("the encoder is loaded"),
                 Err(error) => tracing::error!(%error, "rankers will not work until this is fixed"),
             }

@@ -65,6 +65,15 @@ fn warnings(document: &Value) -> impl Iterator<Item = String> {
     items(&document["warnings"]).map(|warning| format!("Note: {}", text(warning)))
 }
 
+pub fn scores(scores: &Value, texts: &[&str]) -> String {
+    let rows = items(&scores["scores"]).zip(texts).map(|(found, &text)| {
+        let percentile = number(&found["percentile"], |percentile| format!("{percentile:.0}"));
+        [number(&found["score"], decimal), percentile, text.to_owned()]
+    });
+    let table = table(["Score", "Percentile", "Text"], rows);
+    format!("{table}\n\n{}", lines(warnings(scores).collect())).trim_end().to_owned()
+}
+
 pub fn ranking(ranking: &Value) -> String {
     let variants = || items(&ranking["variants"]);
     let rows = variants().map(|variant| {
@@ -85,14 +94,13 @@ pub fn ranking(ranking: &Value) -> String {
     let mut notes = Vec::new();
     for variant in variants().filter(|variant| variant["words"].is_array()) {
         let effect = |word: &Value| word["effect"].as_f64().unwrap_or(0.0);
-        let mut words: Vec<_> = items(&variant["words"]).collect();
+        let mut words: Vec<_> =
+            items(&variant["words"]).filter(|word| word["stands_out"] == true).collect();
         words.sort_by(|a, b| effect(b).abs().total_cmp(&effect(a).abs()));
-        let words: Vec<_> = words
-            .iter()
-            .take(5)
-            .map(|w| format!("{} {:+.2}", text(&w["word"]), effect(w)))
-            .collect();
-        notes.push(format!("Words in rank {}: {}", variant["rank"], words.join(", ")));
+        let words: Vec<_> =
+            words.iter().map(|w| format!("{} {:+.2}", text(&w["word"]), effect(w))).collect();
+        let words = if words.is_empty() { "none stands out".to_owned() } else { words.join(", ") };
+        notes.push(format!("Words in rank {}: {words}", variant["rank"]));
     }
     let test = &ranking["live_test"];
     match text(&ranking["verdict"]) {

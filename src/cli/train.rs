@@ -26,6 +26,9 @@ pub struct Train {
     /// leaning on the built-in ranker
     #[arg(long, value_name = "FILE", conflicts_with_all = ["server", "name", "corpus"])]
     out: Option<PathBuf>,
+    /// english, large or multilingual [default: by the language of the texts]
+    #[arg(long, value_name = "NAME")]
+    encoder: Option<ranker::Encoder>,
     #[command(flatten)]
     remote: Remote,
     #[command(flatten)]
@@ -49,9 +52,10 @@ impl Train {
         };
         common.print(&ranker, || {
             format!(
-                "{}\n\n{}\n\nRank with it:\n  copycast rank {usage} TEXT TEXT",
+                "{}\n\n{}\n\nIts encoder is {}. Rank with it:\n  copycast rank {usage} TEXT TEXT",
                 show::assessment(&ranker["validity"]),
-                show::patterns(&ranker["patterns"])
+                show::patterns(&ranker["patterns"]),
+                text(&ranker["encoder"])
             )
         })
     }
@@ -63,6 +67,7 @@ impl Train {
         let unfinished = items(&rankers["data"]).find(|ranker| {
             ranker["dataset_id"] == dataset["id"]
                 && ranker["name"] == self.name.as_deref().unwrap_or(text(&dataset["name"]))
+                && self.encoder.is_none_or(|encoder| ranker["encoder"] == encoder.name())
                 && ranker["job_id"].is_string()
                 && !matches!(text(&ranker["status"]), "succeeded" | "failed")
         });
@@ -75,7 +80,7 @@ impl Train {
             }
             None => {
                 client
-                    .post("/v1/rankers", &json!({"dataset_id": dataset["id"], "name": self.name}))
+                    .post("/v1/rankers", &json!({"dataset_id": dataset["id"], "name": self.name, "encoder": self.encoder}))
                     .await?
             }
         };
@@ -90,7 +95,7 @@ impl Train {
         let examples = self.file_options.examples(&self.files)?;
         let min_impressions = self.file_options.min_impressions(&examples);
         let lessons = ranker::Lessons::from(examples);
-        ranker::check_trainable(&lessons)
+        let encoder = ranker::check_trainable(&lessons, self.encoder)
             .map_err(|error| Invalid::new("FILE", error.to_string()))?;
         // Made now, so that a folder which cannot be written is found before the work is done.
         let folder =
@@ -98,7 +103,7 @@ impl Train {
         tempfile::tempfile_in(folder)
             .with_context(|| format!("{} cannot be written", out.display()))?;
 
-        let scorer = common.engine()?.scorer().await?;
+        let scorer = common.engine()?.scorer(encoder).await?;
         let patterns = lessons.patterns();
         let bar = ProgressBar::new(1_000)
             .with_style(ProgressStyle::with_template("{wide_bar} {percent}% {eta}")?);
@@ -111,6 +116,8 @@ impl Train {
         })
         .await?;
         std::fs::write(out, ranker.to_bytes())?;
-        Ok(json!({"file": out, "hash": ranker.hash(), "validity": validity, "patterns": patterns}))
+        Ok(
+            json!({"file": out, "hash": ranker.hash(), "encoder": encoder, "validity": validity, "patterns": patterns}),
+        )
     }
 }

@@ -1,8 +1,8 @@
 //! One process's work on a job's tasks that need no model. It takes them one at a time.
 
 use std::ops::Range;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use tokio_util::sync::CancellationToken;
 
@@ -12,7 +12,7 @@ use super::waits::WaitLog;
 use super::{RankerError, Resources, score, train};
 use crate::blocking;
 use crate::corpus::Package;
-use crate::ranker::Scorer;
+use crate::ranker::{Encoder, EncoderState, Scorer};
 use crate::store::StoreError;
 use crate::store::jobs::JobRow;
 use crate::store::leases::Work;
@@ -53,7 +53,7 @@ pub struct Context {
     pub stop: CancellationToken,
     /// How much of the job's `total` is done, for a task that reports as it goes.
     pub progress: Arc<AtomicI64>,
-    loading_encoder: AtomicBool,
+    awaited_encoder: Mutex<Option<Encoder>>,
 }
 
 impl Context {
@@ -63,13 +63,27 @@ impl Context {
         Ok(blocking(|| packages.parse()).await?)
     }
 
-    pub async fn scorer(&self) -> Result<Arc<Scorer>, Halt> {
-        self.loading_encoder.store(true, Ordering::Relaxed);
-        let scorer = self.resources.engine.scorer().await;
-        self.loading_encoder.store(false, Ordering::Relaxed);
+    pub async fn scorer(&self, encoder: Encoder) -> Result<Arc<Scorer>, Halt> {
+        let awaited = || self.awaited_encoder.lock().unwrap_or_else(PoisonError::into_inner);
+        *awaited() = Some(encoder);
+        let scorer = self.resources.engine.scorer(encoder).await;
+        *awaited() = None;
         scorer.map_err(|error| {
             Halt::Job(Status::Paused, Reason::new(Cause::EncoderUnavailable, error.to_string()))
         })
+    }
+
+    fn wait_for_encoder(&self) -> Option<Reason> {
+        let encoder = (*self.awaited_encoder.lock().unwrap_or_else(PoisonError::into_inner))?;
+        let status = self.resources.engine.status(encoder);
+        let [done, all] = [status.downloaded_bytes, status.bytes].map(|bytes| bytes / 1_000_000);
+        let doing = match status.state {
+            EncoderState::Absent | EncoderState::Downloading => {
+                format!("downloaded: {done} of {all} MB")
+            }
+            EncoderState::Downloaded | EncoderState::Loaded => "loaded".to_owned(),
+        };
+        Some(Reason::waiting(Cause::Busy, format!("The {encoder} encoder is being {doing}.")))
     }
 
     async fn perform(&self, task: &Task, rankings: &dyn CompleteRanking) -> Result<Work, Halt> {
@@ -103,8 +117,7 @@ pub async fn work(
     let mut reported = job.done;
     let (stop, progress) = (shutdown.child_token(), Arc::default());
     let _stop_with_us = stop.clone().drop_guard();
-    let context =
-        Context { resources, job, stop, progress, loading_encoder: AtomicBool::default() };
+    let context = Context { resources, job, stop, progress, awaited_encoder: Mutex::default() };
     let mut advance = || {
         let step = (context.progress.load(Ordering::Relaxed) - reported).max(0);
         reported += step;
@@ -121,9 +134,7 @@ pub async fn work(
             if let Ok(result) = tokio::time::timeout(HEARTBEAT, &mut running).await {
                 break result;
             }
-            let waiting = context.loading_encoder.load(Ordering::Relaxed).then(|| {
-                Reason::waiting(Cause::Busy, "The encoder is being downloaded or loaded.")
-            });
+            let waiting = context.wait_for_encoder();
             waiting.iter().for_each(|reason| log.note(context.job.id, reason));
             let work = Work { done: advance(), ..Work::default() };
             let grant = send(Report { work, waiting, ..Report::default() }).await?;

@@ -28,7 +28,7 @@ pub use compute::Halt;
 pub use score::direct_score;
 
 use crate::providers::Providers;
-use crate::ranker::{Engine, Ranker};
+use crate::ranker::{Encoder, Engine, Ranker};
 use crate::store::{Store, StoreError};
 
 /// What one process has to work with. The service and its workers share it.
@@ -55,9 +55,13 @@ impl Resources {
         Self { store, providers, engine, waits: waits::Waits::default(), rankers: Cache::new(16) }
     }
 
-    /// A user's ranker, or the built-in one.
-    pub async fn ranker(&self, id: Option<Uuid>) -> Result<Arc<Ranker>, RankerError> {
-        let Some(id) = id else { return Ok(Ranker::built_in()?) };
+    /// A user's ranker, or else the built-in one on that encoder.
+    pub async fn ranker(
+        &self,
+        id: Option<Uuid>,
+        built_in: Encoder,
+    ) -> Result<Arc<Ranker>, RankerError> {
+        let Some(id) = id else { return Ok(Ranker::built_in(built_in)?) };
         // Another process may have deleted it, so the cache alone is not enough.
         self.store.ranker_hash(id).await?.ok_or(RankerError::Gone(id))?;
         let load = async {

@@ -26,7 +26,12 @@ pub async fn perform(context: &Context, task: &ScoreTask) -> Result<Work, Halt> 
     };
     let ranker = match &predictor.method {
         Method::Ranker(frozen) => {
-            match context.resources.ranker(frozen.ranker_id).await.map_err(Halt::from) {
+            match context
+                .resources
+                .ranker(frozen.ranker_id, frozen.encoder)
+                .await
+                .map_err(Halt::from)
+            {
                 Ok(ranker) if ranker.hash() != frozen.ranker_hash => {
                     start_over(context, task.predictor, ranker).await.and(Err(Halt::Interrupted))
                 }
@@ -42,7 +47,8 @@ pub async fn perform(context: &Context, task: &ScoreTask) -> Result<Work, Halt> 
     };
     match ranker {
         Ok(ranker) => {
-            let (scorer, heads) = (context.scorer().await?, task.heads.clone().unwrap_or_default());
+            let (scorer, heads) =
+                (context.scorer(ranker.encoder()).await?, task.heads.clone().unwrap_or_default());
             let scores = blocking(move || out_of_fold(&ranker, &scorer, &packages, &heads)).await;
             Ok(observed(task, scores))
         }

@@ -13,7 +13,11 @@ use crate::store::tasks::TrainTask;
 
 pub async fn perform(context: &Context, task: &TrainTask) -> Result<Work, Halt> {
     let packages = context.packages(&task.packages).await?;
-    let (prior, scorer) = (context.resources.ranker(None).await?, context.scorer().await?);
+    let encoder = context.resources.store.training_encoder(context.job.id).await?;
+    // The ranker has been deleted, and its job with it.
+    let encoder = encoder.ok_or(Halt::Interrupted)?;
+    let (prior, scorer) =
+        (context.resources.ranker(None, encoder).await?, context.scorer(encoder).await?);
     let job = &context.job;
     let min_impressions = job.spec.dataset.as_ref().map_or(1, |source| source.min_impressions);
     let outcome_name = job.spec.dataset.as_ref().and_then(|source| source.outcome_name.clone());

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::ranker::Ranker;
+use crate::ranker::{Encoder, Ranker};
 use crate::validity::calibration::Calibration;
 pub use keys::{AnswerKeys, Questions};
 pub use setup::{ATTEMPTS, Draw, ModelSetup, Prompt};
@@ -44,6 +44,8 @@ pub struct FrozenRanker {
     pub ranker_id: Option<Uuid>,
     /// The SHA-256 of the ranker's file.
     pub ranker_hash: String,
+    #[serde(default)]
+    pub encoder: Encoder,
     /// The name of a ranker of your own.
     pub ranker_name: Option<String>,
     pub ranker_version: Option<i32>,
@@ -65,6 +67,7 @@ impl FrozenRanker {
         Self {
             ranker_id,
             ranker_hash: ranker.hash().to_owned(),
+            encoder: ranker.encoder(),
             ranker_name,
             ranker_version: None,
             odds: Some(*ranker.calibration()),
@@ -102,6 +105,7 @@ pub struct UsedPredictor {
     pub ranker_version: Option<i32>,
     /// The SHA-256 of the ranker's file.
     pub ranker_hash: Option<String>,
+    pub encoder: Option<Encoder>,
     pub model: Option<String>,
 }
 
@@ -115,6 +119,7 @@ impl Predictor {
             ranker_name: ranker.and_then(|ranker| ranker.ranker_name.clone()),
             ranker_version: ranker.and_then(|ranker| ranker.ranker_version),
             ranker_hash: ranker.map(|ranker| ranker.ranker_hash.clone()),
+            encoder: ranker.map(|ranker| ranker.encoder),
             model: self.model_setup().map(|setup| setup.model.id()),
         }
     }

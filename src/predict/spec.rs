@@ -6,6 +6,8 @@ use serde_json::{Map, Value};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use crate::ranker::Encoder;
+
 #[derive(Clone, Debug, Serialize, ToSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum PredictorSpec {
@@ -70,6 +72,8 @@ pub struct RankerSpec {
     pub ranker_id: Option<Uuid>,
     /// The newest ranker trained under this name, or `name@version`.
     pub ranker: Option<String>,
+    /// Which built-in ranker; `english` by default. A trained ranker has its own.
+    pub encoder: Option<Encoder>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

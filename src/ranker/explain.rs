@@ -1,79 +1,146 @@
-//! What each word does to a score.
+//! What each word does to a score: the text is scored again without it.
 //!
-//! Scoring a text again without each of its words takes time that grows with the square of its
-//! length. So one pass estimates every effect, and only the largest are then measured.
+//! Doing so for every word of a long text would take time that grows with the square of its length.
+//! So a long text is explained a passage at a time, and only some words of each are measured.
 
-use rayon::prelude::*;
+use std::cmp::Reverse;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::encoder::TooLong;
+use super::encoder::{Encoder, TooLong};
 use super::{Priority, Ranker, Scorer};
+use crate::validity::stats::quantile;
 
-const MEASURED_WORDS: usize = 8;
-/// In logit CTR, so about a tenth more or fewer clicks. Rounding in the encoder moves an effect by
-/// about a fifth of this.
-const NOTABLE: f64 = 0.1;
-const MOST_MARKED: usize = 3;
+const PASSAGE_WORDS: usize = 30;
+/// In each passage.
+const MEASURED_WORDS: usize = 12;
+const MARKED_WORDS: usize = 3;
+/// In logit CTR, so about that share of the clicks.
+const LEAST_EFFECT: f64 = 0.06;
+/// Taking out any word leaves a gap that lowers the score a little, so an effect stands out only if
+/// it is this far from the passage's middle one.
+const LEAST_LEAD: f64 = 0.08;
+
+/// Taking one of these out shows only that the sentence breaks.
+const FILLER: &str = "a about all am an and any are as at be been being but by did do does for from \
+    had has have if in into is it it's its just of off on onto or our out over so some than that \
+    that's the their them then there to up was were which who will with would";
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Word {
     pub word: String,
-    /// The text's score, less its score without this word.
+    /// The text's score, less its score without this word. A text of over 30 words is cut into
+    /// passages, and the score is that of the word's passage.
     pub effect: f64,
-    /// In a text of more than eight words, the smaller effects are estimated rather than measured.
+    /// The word is filler, or not among its passage's twelve longest, so its effect is given as 0.
     #[serde(default)]
-    pub estimated: bool,
-    /// The effect is large, and is the word's own rather than that of the gap it would leave.
+    pub skipped: bool,
+    /// The effect is large, and unlike those of the words around it.
     #[serde(default)]
     pub stands_out: bool,
 }
 
 impl Scorer {
+    /// Explaining a text is at most this many times the work of scoring it.
+    pub const EXPLAIN_PASSES: usize = 1 + MEASURED_WORDS;
+
     pub fn explain(&self, ranker: &Ranker, texts: &[&str]) -> Result<Vec<Vec<Word>>, TooLong> {
-        self.bulk.install(|| texts.par_iter().map(|text| self.explain_one(ranker, text)).collect())
-    }
-
-    fn explain_one(&self, ranker: &Ranker, text: &str) -> Result<Vec<Word>, TooLong> {
-        let words: Vec<&str> = text.split_whitespace().collect();
-        let (tokens, features) = (self.tokens(text)?, self.without_each_word(text)?);
-        let scores: Vec<f64> = features
-            .iter()
-            .map(|features| ranker.mean_score(&ranker.view(&tokens, features)))
-            .collect();
-        let (whole, estimates) = (scores[0], scores[1..].iter().map(|score| scores[0] - score));
-        let estimates: Vec<f64> = estimates.collect();
-
-        let measured = largest(&estimates, (0..words.len()).collect(), MEASURED_WORDS);
-        let without = |&index: &usize| [&words[..index], &words[index + 1..]].concat().join(" ");
-        let shorter: Vec<String> = measured.iter().map(without).collect();
-        let shorter: Vec<&str> = shorter.iter().map(String::as_str).collect();
-        let mut effects = estimates.clone();
-        for (&index, view) in measured.iter().zip(self.views(ranker, &shorter, Priority::Long)) {
-            effects[index] = whole - ranker.mean_score(&view?);
-        }
-
-        let notable = measured.iter().copied().filter(|&at| is_notable(effects[at], estimates[at]));
-        let marked = largest(&effects, notable.collect(), MOST_MARKED);
-        let word = |(index, word): (usize, &&str)| Word {
-            word: (*word).to_owned(),
-            effect: effects[index],
-            estimated: !measured.contains(&index),
-            stands_out: marked.contains(&index),
+        let texts: Vec<Vec<Passage>> =
+            texts.iter().map(|text| passages(text, self.encoder)).collect();
+        let versions: Vec<String> = texts.iter().flatten().flat_map(Passage::versions).collect();
+        let versions: Vec<&str> = versions.iter().map(String::as_str).collect();
+        let views = self.views(ranker, &versions, Priority::Long).into_iter();
+        let scores = views.map(|view| Ok(ranker.mean_score(&view?)));
+        let mut scores = scores.collect::<Result<Vec<f64>, TooLong>>()?.into_iter();
+        let explain = |passages: &Vec<Passage>| {
+            passages.iter().flat_map(|passage| passage.explained(&mut scores)).collect()
         };
-        Ok(words.iter().enumerate().map(word).collect())
+        Ok(texts.iter().map(explain).collect())
     }
 }
 
-/// The `count` of these indices whose values are farthest from 0.
-fn largest(values: &[f64], mut indices: Vec<usize>, count: usize) -> Vec<usize> {
-    indices.sort_by(|&a, &b| values[b].abs().total_cmp(&values[a].abs()));
-    indices.truncate(count);
-    indices
+struct Passage<'a> {
+    words: Vec<&'a str>,
+    /// The places of the words to measure.
+    measured: Vec<usize>,
 }
 
-/// Taking out "by" or "the" lowers a score because it breaks the sentence. The estimate leaves the
-/// sentence whole, so a word has to count in both.
-fn is_notable(effect: f64, estimate: f64) -> bool {
-    effect.abs() >= NOTABLE && estimate * effect.signum() >= NOTABLE / 2.0
+fn passages(text: &str, encoder: Encoder) -> Vec<Passage<'_>> {
+    let words: Vec<&str> = text.split_whitespace().collect();
+    let length = words.len().div_ceil(words.len().div_ceil(PASSAGE_WORDS).max(1)).max(1);
+    let passages = words.chunks(length).map(|words| {
+        let mut measured: Vec<_> =
+            (0..words.len()).filter(|&at| !is_filler(words[at], encoder)).collect();
+        measured.sort_by_key(|&at| Reverse(words[at].len()));
+        measured.truncate(MEASURED_WORDS);
+        Passage { words: words.to_vec(), measured }
+    });
+    passages.collect()
+}
+
+fn is_filler(word: &str, encoder: Encoder) -> bool {
+    let bare = word.trim_matches(|c: char| !c.is_alphanumeric());
+    // In most languages that write spaces, the articles and prepositions are short.
+    let is_short = (1..=3).contains(&bare.len()) && bare.bytes().all(|c| c.is_ascii_lowercase());
+    let bare = bare.to_lowercase().replace('’', "'");
+    FILLER.split(' ').any(|filler| filler == bare) || (encoder == Encoder::Multilingual && is_short)
+}
+
+impl Passage<'_> {
+    /// The whole, and then the passage without each measured word.
+    fn versions(&self) -> Vec<String> {
+        let without = |&at: &usize| [&self.words[..at], &self.words[at + 1..]].concat().join(" ");
+        std::iter::once(self.words.join(" ")).chain(self.measured.iter().map(without)).collect()
+    }
+
+    /// Takes a score for each of its versions.
+    fn explained(&self, scores: &mut impl Iterator<Item = f64>) -> Vec<Word> {
+        let whole = scores.next().unwrap_or_default();
+        let effects: Vec<f64> =
+            scores.take(self.measured.len()).map(|score| whole - score).collect();
+        let marked = standing_out(&effects);
+        let word = |(at, word): (usize, &&str)| {
+            let index = self.measured.iter().position(|&measured| measured == at);
+            Word {
+                word: (*word).to_owned(),
+                effect: index.map_or(0.0, |index| effects[index]),
+                skipped: index.is_none(),
+                stands_out: index.is_some_and(|index| marked.contains(&index)),
+            }
+        };
+        self.words.iter().enumerate().map(word).collect()
+    }
+}
+
+fn standing_out(effects: &[f64]) -> Vec<usize> {
+    let mut sorted = effects.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let middle = if sorted.is_empty() { 0.0 } else { quantile(&sorted, 0.5) };
+    let lead = |at: usize| (effects[at] - middle) * effects[at].signum();
+    let mut marked: Vec<usize> = (0..effects.len())
+        .filter(|&at| effects[at].abs() >= LEAST_EFFECT && lead(at) >= LEAST_LEAD)
+        .collect();
+    marked.sort_by(|&a, &b| lead(b).total_cmp(&lead(a)));
+    marked.truncate(MARKED_WORDS);
+    marked
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_effects_unlike_the_others_stand_out() {
+        assert_eq!(standing_out(&[0.10, 0.31, 0.12, -0.07, 0.0, 0.11, 0.09]), [1, 3]);
+        assert!(standing_out(&[0.2, 0.22, 0.25, 0.19]).is_empty());
+        assert!(standing_out(&[]).is_empty());
+    }
+
+    #[test]
+    fn filler_is_never_measured() {
+        let measured = |text, encoder| passages(text, encoder).remove(0).measured;
+        assert_eq!(measured("All Of It, By Otters: It’s Sad", Encoder::English), [4, 6]);
+        assert_eq!(measured("Warum die Bahn zu spät", Encoder::Multilingual), [0, 4, 2]);
+    }
 }

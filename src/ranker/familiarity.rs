@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::encoder::{Spelling, Tokens};
+use super::encoder::{Encoder, Spelling, Tokens};
 
 /// Trust falls from 1 to 0 as the share of letters in strange words rises between these.
 const STRANGE: [f64; 2] = [0.5, 0.7];
@@ -30,6 +30,8 @@ pub struct Wording {
     letters: usize,
     /// The encoder has to spell its words nearly letter by letter.
     is_fragmented: bool,
+    /// The encoder has tokens for some word of it.
+    is_readable: bool,
 }
 
 impl Wording {
@@ -45,19 +47,24 @@ impl Wording {
         Self {
             strange: 1.0 - familiar as f64 / letters.max(1) as f64,
             letters,
+            is_readable: text.words.iter().any(|word| !word.is_unreadable()),
             is_fragmented: letters as f64 <= GIBBERISH_LETTERS_PER_TOKEN * tokens as f64,
         }
     }
 
     /// From 0 for a text unlike any in training, to 1. Rare words of a ranker's own language are
     /// no reason for doubt.
-    pub fn trust(self, text: &str, own: &Languages) -> f64 {
+    pub fn trust(self, text: &str, own: &Languages, encoder: Encoder) -> f64 {
         let [trusted, doubted] = if self.letters >= LONG { STRANGE_IF_LONG } else { STRANGE };
         let by_words = ((doubted - self.strange) / (doubted - trusted)).clamp(0.0, 1.0);
         if by_words == 1.0 {
             return 1.0;
         }
         let is_own = match language(text) {
+            // It reads any language, though many scripts have little more than a letter to a token.
+            _ if encoder == Encoder::Multilingual => {
+                self.is_readable && !(self.is_fragmented && text.is_ascii())
+            }
             ENGLISH => own.has(ENGLISH) && !self.is_fragmented,
             other => own.has(other),
         };

@@ -3,17 +3,13 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::encoder::{Encoder, Model, Network, Reading};
+use super::encoder::{Model, Network};
 use super::foreground;
 use super::simd::{Floats, Kernel, LANES, Lanes, ROUNDER, Work, unrolled, upto};
-
-pub const DIMENSIONS: usize = Encoder::English.networks()[0].dimensions();
-pub const SPREAD: f64 = Encoder::English.networks()[0].spread;
 
 /// Enough for the weights to arrive from memory in time, and few enough to stay in a core's cache.
 const BATCH_TOKENS: usize = 64;
@@ -50,38 +46,16 @@ fn batches(texts: &[&[u32]], threads: usize) -> Vec<Vec<usize>> {
 }
 
 fn of_batch(model: &Model, texts: &[&[u32]]) -> Vec<Features> {
-    let mut features = blank(model.network, texts.len());
+    let network = model.network;
+    let mut features = vec![vec![[0; LANES]; network.dimensions() / LANES]; texts.len()];
     model.run(texts, |layer, mut fired| {
         foreground::give_way();
-        for (ids, features) in texts.iter().zip(features.chunks_mut(1)) {
-            let rows = fired.split_off(..ids.len() * model.network.neurons / LANES);
-            let (rows, network) = (rows.unwrap_or_default(), model.network);
-            model.kernel.run(Pool { network, layer, rows, left_out: &[], features });
+        for (ids, features) in texts.iter().zip(&mut features) {
+            let rows = fired.split_off(..ids.len() * network.neurons / LANES).unwrap_or_default();
+            model.kernel.run(Pool { network, layer, rows, features });
         }
     });
-    finished(features)
-}
-
-/// From one pass: the text's features, and then its features with each word's tokens left out. That
-/// is close to the text without the word, but the other tokens have still seen it.
-pub fn without_each_word(model: &Model, text: &Reading) -> Vec<Features> {
-    let mut features = blank(model.network, 1 + text.spans.len());
-    model.run(&[&text.ids], |layer, rows| {
-        foreground::give_way();
-        let (network, features) = (model.network, &mut features[..]);
-        model.kernel.run(Pool { network, layer, rows, left_out: &text.spans, features });
-    });
-    finished(features)
-}
-
-type Bytes = Vec<[u8; LANES]>;
-
-fn blank(network: &Network, texts: usize) -> Vec<Bytes> {
-    vec![vec![[0; LANES]; network.dimensions() / LANES]; texts]
-}
-
-fn finished(features: Vec<Bytes>) -> Vec<Features> {
-    features.iter().map(|bytes| bytemuck::cast_slice(bytes).into()).collect()
+    features.iter().map(|bytes| bytemuck::cast_slice::<[u8; LANES], i8>(bytes).into()).collect()
 }
 
 /// Writes one layer's part of a text's features.
@@ -90,9 +64,7 @@ struct Pool<'a> {
     layer: usize,
     /// The neurons of each token.
     rows: &'a [Floats],
-    left_out: &'a [Range<usize>],
-    /// For the whole text, and then for each span that is left out.
-    features: &'a mut [Bytes],
+    features: &'a mut [[u8; LANES]],
 }
 
 impl Work for Pool<'_> {
@@ -100,36 +72,19 @@ impl Work for Pool<'_> {
 
     #[inline(always)]
     fn run<V: Lanes>(self) {
-        let Self { network, layer, rows, left_out, features } = self;
+        let Self { network, layer, rows, features } = self;
         let width = network.neurons / LANES;
-        let tokens = rows.len() / width;
-        let earlier_peaks = network.peak_layers.partition_point(|&peak| peak < layer);
-        let (start, has_peak) =
-            ((layer + earlier_peaks) * width, network.peak_layers.contains(&layer));
-        // The sum and the peak of the tokens before each one, and of those from it on.
-        let none = (V::splat(0.0), V::splat(f32::MIN));
-        let (before, after) = (&mut vec![none; tokens + 1][..], &mut vec![none; tokens + 1][..]);
+        let (tokens, has_peak) = (rows.len() / width, network.peak_layers.contains(&layer));
+        let start = (layer + network.peak_layers.partition_point(|&peak| peak < layer)) * width;
         for at in upto(width) {
-            let (mut sum, mut peak) = none;
+            let (mut sum, mut peak) = (V::splat(0.0), V::splat(f32::MIN));
             for token in upto(tokens) {
                 let value = V::load(&rows[token * width + at].0);
                 (sum, peak) = (sum + value, peak.max(value));
-                before[token + 1] = (sum, peak);
             }
-            for back in upto(if left_out.is_empty() { 0 } else { tokens }) {
-                let token = tokens - 1 - back;
-                let (value, (sum, peak)) = (V::load(&rows[token * width + at].0), after[token + 1]);
-                after[token] = (sum + value, peak.max(value));
-            }
-            for index in upto(features.len()) {
-                let span = if index == 0 { &(tokens..tokens) } else { &left_out[index - 1] };
-                let (before, after) = (before[span.start], after[span.end]);
-                let mean = (before.0 + after.0) / V::splat((tokens + span.start - span.end) as f32);
-                features[index][start + at] = squashed(mean, network.mean_scale);
-                if has_peak {
-                    let peak = before.1.max(after.1);
-                    features[index][start + width + at] = squashed(peak, network.peak_scale);
-                }
+            features[start + at] = squashed(sum / V::splat(tokens as f32), network.mean_scale);
+            if has_peak {
+                features[start + width + at] = squashed(peak, network.peak_scale);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! A ranker as bytes: a safetensors file. It holds hashes of the training texts, and no text.
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, OnceLock};
 
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
@@ -9,10 +9,9 @@ use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
 use super::familiarity::Languages;
-use super::features::DIMENSIONS;
 use super::heads::{Judged, Settings};
 use super::seen::Seen;
-use super::{FOLDS, Ranker};
+use super::{Encoder, FOLDS, Ranker};
 use crate::corpus::sketch::Sketch;
 use crate::validity::calibration::Calibration;
 
@@ -29,12 +28,18 @@ fn damaged(cause: impl ToString) -> FileError {
 }
 
 impl Ranker {
-    /// The ranker trained on Upworthy's tests; `docs/ranker.md` has the command that rebuilds it.
-    pub fn built_in() -> Result<Arc<Self>, FileError> {
-        static BUILT_IN: LazyLock<Result<Arc<Ranker>, FileError>> = LazyLock::new(|| {
-            Ranker::from_bytes(include_bytes!("../../assets/ranker.safetensors")).map(Arc::new)
-        });
-        BUILT_IN.clone()
+    /// Trained on Upworthy's tests; `docs/encoders.md` has the command that rebuilds them.
+    pub fn built_in(encoder: Encoder) -> Result<Arc<Self>, FileError> {
+        type Read = OnceLock<Result<Arc<Ranker>, FileError>>;
+        static READ: [Read; Encoder::ALL.len()] = [const { Read::new() }; Encoder::ALL.len()];
+        let bytes: &[u8] = match encoder {
+            Encoder::English => include_bytes!("../../assets/rankers/english.safetensors"),
+            Encoder::Large => include_bytes!("../../assets/rankers/large.safetensors"),
+            Encoder::Multilingual => {
+                include_bytes!("../../assets/rankers/multilingual.safetensors")
+            }
+        };
+        READ[encoder as usize].get_or_init(|| Ranker::from_bytes(bytes).map(Arc::new)).clone()
     }
 
     pub(super) fn sealed(self) -> Self {
@@ -104,7 +109,8 @@ impl Ranker {
             hash: hex::encode(Sha256::digest(bytes)),
         };
         let Seen { fingerprints, folds, sketches, .. } = &ranker.seen;
-        let whole = ranker.weights.len() == FOLDS * DIMENSIONS
+        let whole = ranker.weights.len() == FOLDS * ranker.encoder().dimensions()
+            && ranker.prior.as_ref().is_none_or(|prior| prior.encoder() == ranker.encoder())
             && ranker.weights.iter().all(|weight| weight.is_finite())
             && ranker.settings.calibration.residual_sd > 0.0
             && folds.len() == fingerprints.len()
@@ -145,6 +151,15 @@ impl Settings1 {
                 > words.len()
         });
         let languages = if is_english { Languages::english() } else { Languages::any_other() };
-        Settings { bias, lean, calibration, judged, languages, outcome_name: None }
+        Settings {
+            encoder: Encoder::English,
+            percentiles: None,
+            bias,
+            lean,
+            calibration,
+            judged,
+            languages,
+            outcome_name: None,
+        }
     }
 }

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::encoder::Tokens;
+use super::encoder::{Encoder, Tokens};
 use super::familiarity::{Languages, Wording};
-use super::features::{self, DIMENSIONS};
+use super::features;
+use super::percentiles::Percentiles;
 use super::seen::{Match, Seen};
 use crate::corpus::{Package, story};
 use crate::validity::calibration::Calibration;
@@ -30,6 +31,10 @@ pub struct Ranker {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Settings {
+    #[serde(default)]
+    pub encoder: Encoder,
+    /// Of its training texts. Format 1 has none.
+    pub percentiles: Option<Percentiles>,
     /// Makes a typical training text score 0.
     pub bias: [f32; FOLDS],
     /// How much of the prior's score each head adds.
@@ -93,6 +98,15 @@ impl Ranker {
         &self.hash
     }
 
+    pub fn encoder(&self) -> Encoder {
+        self.settings.encoder
+    }
+
+    /// Where a mean score stands among those of its training texts, from 0 to 100.
+    pub fn percentile(&self, score: f64) -> Option<f64> {
+        self.settings.percentiles.as_ref().map(|percentiles| percentiles.of_score(score))
+    }
+
     pub fn calibration(&self) -> &Calibration {
         &self.settings.calibration
     }
@@ -112,11 +126,11 @@ impl Ranker {
 
     /// From 0 for a text unlike any in training, to 1.
     pub fn trust(&self, text: &str, view: &View) -> f64 {
-        view.wording.trust(text, &self.settings.languages)
+        view.wording.trust(text, &self.settings.languages, self.encoder())
     }
 
     fn own_scores(&self, features: &[i8]) -> [f32; FOLDS] {
-        let weights = |head: usize| &self.weights[head * DIMENSIONS..][..DIMENSIONS];
+        let weights = |head: usize| &self.weights[head * features.len()..][..features.len()];
         std::array::from_fn(|head| {
             features::dot(weights(head), features) + self.settings.bias[head]
         })

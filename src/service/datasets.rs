@@ -10,7 +10,7 @@ use super::{Error, Result, Service};
 use crate::corpus::DEFAULT_MIN_IMPRESSIONS;
 use crate::import::{Changes, Contents, Examples, FileReport, PreviewRow};
 use crate::invalid::{self, Invalid, in_range};
-use crate::ranker::{Heads, Ranker};
+use crate::ranker::{Encoder, Heads, Ranker};
 use crate::store::datasets::{DatasetRow, Findings, Overlap};
 use crate::store::spec::Source;
 use crate::validity::audit::{HistoryAudit, Screening, Totals};
@@ -110,7 +110,7 @@ pub(super) fn checked_min_impressions(least: Option<u64>) -> Result<Option<u64>>
 /// The content hash and the findings.
 pub(super) fn examine(contents: &Contents, min_impressions: u64) -> Result<(String, Findings)> {
     let Contents { packages, sends, .. } = contents;
-    let ranker = Ranker::built_in()?;
+    let ranker = Ranker::built_in(Encoder::English)?;
     let (screening, unseen) =
         rayon::join(|| Screening::of(packages, min_impressions), || ranker.unseen_heads(packages));
     let count = |test: fn(Heads) -> bool| unseen.iter().filter(|&&heads| test(heads)).count();

@@ -18,6 +18,8 @@ mod predictors;
 pub mod rankers;
 pub mod rankings;
 pub mod results;
+pub mod scores;
+pub mod scoring;
 pub mod sends;
 mod study;
 pub mod uploads;
@@ -57,6 +59,8 @@ pub struct Service {
     heavy: Limiter,
     /// For requests that run the encoder.
     encoding: Limiter,
+    /// For those that run it for long, a step at a time.
+    long_encoding: Limiter,
     uploading: Limiter,
 }
 
@@ -110,6 +114,7 @@ impl Service {
             streams: events::Streams::default(),
             heavy: Limiter::new(2, 64),
             encoding: Limiter::new(4, 64),
+            long_encoding: Limiter::new(2, 64),
             uploading: Limiter::new(8, 32),
         })
     }

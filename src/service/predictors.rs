@@ -17,7 +17,15 @@ impl Service {
         let method = match spec {
             PredictorSpec::Ranker(spec) => {
                 let id = self.ranker_id(spec).await?;
-                let ranker = ranker.insert(self.resources.ranker(id).await?);
+                let found = self.resources.ranker(id, spec.encoder.unwrap_or_default());
+                let ranker = ranker.insert(found.await?);
+                if spec.encoder.is_some_and(|encoder| encoder != ranker.encoder()) {
+                    let message = format!(
+                        "that ranker was trained on {}; leave this out, or train another",
+                        ranker.encoder()
+                    );
+                    return Err(Invalid::new("encoder", message).into());
+                }
                 Method::Ranker(match id {
                     Some(id) => {
                         let (name, ranker_version) = self.store.ranker_name(id).await?.unzip();

@@ -9,7 +9,7 @@ use super::page::{Page, Paging};
 use super::{Error, Result, Service};
 use crate::invalid::{self, Invalid};
 use crate::jobs::plan;
-use crate::ranker::{self, Assessment};
+use crate::ranker::{self, Assessment, Encoder, EncoderStatus};
 use crate::store::idempotency::Idempotency;
 use crate::store::rankers::RankerRow;
 use crate::store::spec::Status;
@@ -21,6 +21,8 @@ pub struct RankerRequest {
     pub dataset_id: Uuid,
     /// Defaults to the dataset's name. A name in use gets its next version.
     pub name: Option<String>,
+    /// Defaults to `english` for English texts, and to `multilingual` for others.
+    pub encoder: Option<Encoder>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -29,6 +31,7 @@ pub struct Ranker {
     pub name: String,
     /// Counts from 1 for each name. A predictor's `ranker` takes `name@version`.
     pub version: i32,
+    pub encoder: Encoder,
     pub dataset_id: Uuid,
     /// The job that trains it; null once that job has been deleted.
     pub job_id: Option<Uuid>,
@@ -45,6 +48,7 @@ impl From<RankerRow> for Ranker {
             id: row.id,
             name: row.name,
             version: row.version,
+            encoder: row.encoder,
             dataset_id: row.dataset_id,
             job_id: row.job_id,
             status: trained.or(row.job_status).unwrap_or(Status::Cancelled),
@@ -69,19 +73,25 @@ impl Service {
                 limits::NAME_CHARS,
             )?
             .to_owned();
-            let job = blocking(move || {
+            let chosen = request.encoder;
+            let planned = blocking(move || {
                 let lessons = ranker::Lessons::from(examples);
-                ranker::check_trainable(&lessons)
+                let encoder = ranker::check_trainable(&lessons, chosen)
                     .map_err(|error| Invalid::new("dataset_id", error.to_string()))?;
-                plan::training(source, lessons.packages)
+                plan::training(source, lessons.packages).map(|job| (job, encoder))
             });
+            let (job, encoder) = planned.await?;
             let id = Uuid::now_v7();
             self.store
-                .insert_ranker(id, &name, request.dataset_id, &job.await?, idempotency)
+                .insert_ranker(id, &name, encoder, request.dataset_id, &job, idempotency)
                 .await?;
             Ok(id)
         };
         self.ranker(self.create_once(idempotency, create).await?.id()).await
+    }
+
+    pub fn encoders(&self) -> Vec<EncoderStatus> {
+        Encoder::ALL.map(|encoder| self.resources.engine.status(encoder)).into()
     }
 
     async fn ranker_row(&self, id: Uuid) -> Result<RankerRow> {

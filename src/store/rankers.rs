@@ -7,12 +7,13 @@ use super::idempotency::Idempotency;
 use super::jobs::{self, NewJob};
 use super::spec::Status;
 use super::{Result, Store, Window, to_json};
-use crate::ranker::Assessment;
+use crate::ranker::{Assessment, Encoder};
 
 pub struct RankerRow {
     pub id: Uuid,
     pub name: String,
     pub version: i32,
+    pub encoder: Encoder,
     pub dataset_id: Uuid,
     pub job_id: Option<Uuid>,
     pub job_status: Option<Status>,
@@ -32,6 +33,7 @@ impl Store {
         &self,
         id: Uuid,
         name: &str,
+        encoder: Encoder,
         dataset_id: Uuid,
         job: &NewJob,
         idempotency: Option<&Idempotency>,
@@ -43,12 +45,13 @@ impl Store {
                  insert into ranker_names values ($2, 1)
                  on conflict (name) do update set last_version = ranker_names.last_version + 1
                  returning last_version)
-             insert into rankers (id, name, dataset_id, job_id, version)
-             select $1, $2, $3, $4, last_version from named",
+             insert into rankers (id, name, dataset_id, job_id, encoder, version)
+             select $1, $2, $3, $4, $5, last_version from named",
             id,
             name,
             dataset_id,
-            job.id
+            job.id,
+            encoder as Encoder
         )
         .execute(&mut *tx)
         .await?;
@@ -74,7 +77,7 @@ impl Store {
             r#"select rankers.id as "id!", name as "name!", version as "version!",
                       rankers.dataset_id as "dataset_id!",
                       job_id, jobs.status as "job_status?: _", validity as "validity: _",
-                      rankers.created_at as "created_at!"
+                      rankers.created_at as "created_at!", encoder as "encoder!: _"
                from rankers left join jobs on jobs.id = job_id
                where rankers.id between $1 and $2 order by rankers.id desc limit $3"#,
             oldest,
@@ -106,6 +109,15 @@ impl Store {
              order by version desc limit 1",
             name,
             version
+        );
+        Ok(sql.fetch_optional(&self.pool).await?)
+    }
+
+    /// That of the ranker which this job trains.
+    pub async fn training_encoder(&self, job_id: Uuid) -> Result<Option<Encoder>> {
+        let sql = sqlx::query_scalar!(
+            r#"select encoder as "encoder: Encoder" from rankers where job_id = $1"#,
+            job_id
         );
         Ok(sql.fetch_optional(&self.pool).await?)
     }

@@ -25,6 +25,7 @@ pub const FILES: &[(&str, &str, &str)] = &[
     file!("audit.js", SCRIPT),
     file!("dataset.js", SCRIPT),
     file!("dom.js", SCRIPT),
+    file!("downloads.js", SCRIPT),
     file!("history.js", SCRIPT),
     file!("job.js", SCRIPT),
     file!("patterns.js", SCRIPT),

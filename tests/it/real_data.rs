@@ -145,7 +145,7 @@ async fn the_built_in_ranker_beats_the_paper_and_its_odds_are_honest() {
             test.iter().map(|row| (Counts { impressions: row.2, clicks: row.3 }, row.4)).unzip()
         })
         .collect();
-    let shipped = *copycast::ranker::Ranker::built_in().unwrap().calibration();
+    let shipped = *copycast::ranker::Ranker::built_in(Default::default()).unwrap().calibration();
     let without = [0, 1, 2, 3, 4].map(|fifth| {
         let others = (0..).zip(&tests).filter(|(at, _)| at % 5 != fifth);
         let others = others.map(|(story, (counts, scores))| HeldOutTest {

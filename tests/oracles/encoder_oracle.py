@@ -7,11 +7,17 @@ from typing import Any
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-MODEL = "sentence-transformers/all-mpnet-base-v2"
+# Each network's layers that give a peak.
+NETWORKS = {
+    "all-mpnet-base-v2": (5, 8, 11),
+    "all-roberta-large-v1": (11, 14, 17, 20, 23),
+    "paraphrase-multilingual-mpnet-base-v2": (5, 8, 11),
+}
 STRIDE = 97
 TEXTS = [
     "Hi",
     "Café owners can't believe what 3 kids did with $20 and a ladder!",
+    "Warum Züge so oft zu spät kommen: この冬に読みたい本",
     # Long enough to reach the last bucket of distances.
     " ".join(f"Chapter {n} is about otters." for n in range(30)),
 ]
@@ -21,8 +27,9 @@ def squashed(values: torch.Tensor, scale: float) -> torch.Tensor:
     return (values.sign() * values.abs().sqrt() * scale).round().clamp(-128, 127)
 
 
-def main() -> None:
-    tokenizer, model = AutoTokenizer.from_pretrained(MODEL), AutoModel.from_pretrained(MODEL)
+def sample(network: str) -> dict[str, list[int]]:
+    name = f"sentence-transformers/{network}"
+    tokenizer, model = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name)
     neurons: list[torch.Tensor] = []
 
     def keep(_module: Any, _input: Any, output: torch.Tensor) -> None:
@@ -34,13 +41,18 @@ def main() -> None:
     for text in TEXTS:
         neurons.clear()
         with torch.inference_mode():
-            model(**tokenizer(text, return_tensors="pt"))
+            model(**tokenizer(text.lower(), return_tensors="pt"))
         parts = []
         for index, fired in enumerate(neurons):
             parts.append(squashed(fired.mean(dim=0), 48))
-            if index in (5, 8, 11):
+            if index in NETWORKS[network]:
                 parts.append(squashed(fired.amax(dim=0), 28))
         samples[text] = torch.cat(parts)[::STRIDE].int().tolist()
+    return samples
+
+
+def main() -> None:
+    samples = {network: sample(network) for network in NETWORKS}
     fixture = Path(__file__).parent.parent / "fixtures" / "features.json"
     fixture.write_text(json.dumps(samples) + "\n")
 

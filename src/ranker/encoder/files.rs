@@ -1,37 +1,25 @@
-//! Where the encoder's files come from.
+//! Where a network's files come from.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::EncoderError;
-use crate::download::{Cache, DownloadError, HubFile, Progress};
+use super::network::{MPNET, Network};
+use crate::download::{Cache, DownloadError, Progress};
 
-pub const MODEL: &str = "sentence-transformers/all-mpnet-base-v2";
-const REVISION: &str = "e8c3b32edf5434bc2275fc9bab85f82640a19130";
-
-pub const WEIGHTS: HubFile = HubFile {
-    repository: MODEL,
-    revision: REVISION,
-    name: "model.safetensors",
-    sha256: "78c0197b6159d92658e319bc1d72e4c73a9a03dd03815e70e555c5ef05615658",
-    size: 437_971_872,
-};
-pub const TOKENIZER: HubFile = HubFile {
-    repository: MODEL,
-    revision: REVISION,
-    name: "tokenizer.json",
-    sha256: "b8be2c30ba5dd723a6d5ee26d013da103d5408d92ddcb23747622f9e48f1d842",
-    size: 466_021,
-};
-
-/// The folder with both files: the user's, or the cache once they have been downloaded.
-pub async fn obtain(chosen: Option<PathBuf>) -> Result<PathBuf, EncoderError> {
-    let cache = Cache::of_user();
-    if let Some(folder) = chosen {
+/// The folder with the network's files: one under the user's `chosen` folder, or else the cache,
+/// once they have been downloaded.
+pub async fn obtain(
+    network: &'static Network,
+    chosen: Option<&Path>,
+    progress: &Progress,
+) -> Result<PathBuf, EncoderError> {
+    let (cache, failed) = (Cache::of_user(), |cause| EncoderError::new(network, cause));
+    if let Some(folder) = supplied(network, chosen) {
         // Heads are meaningless on any other weights, and nothing else would show the mistake.
-        for file in [TOKENIZER, WEIGHTS] {
+        for file in network.files() {
             let path = folder.join(file.name);
             cache.check(&path, file.pin()).await.map_err(|error| {
-                EncoderError(match error {
+                failed(match error {
                     DownloadError::Disk(error) => {
                         format!("{} cannot be read ({error})", path.display())
                     }
@@ -41,12 +29,23 @@ pub async fn obtain(chosen: Option<PathBuf>) -> Result<PathBuf, EncoderError> {
         }
         return Ok(folder);
     }
-    let mut path = PathBuf::new();
-    for file in [TOKENIZER, WEIGHTS] {
-        path = cache.obtain(&file, &Progress::default()).await.map_err(|error| {
-            EncoderError(format!("the download of {} failed ({error})", file.name))
-        })?;
+    for file in network.files() {
+        let obtained = cache.obtain(&file, progress).await;
+        obtained
+            .map_err(|error| failed(format!("the download of {} failed ({error})", file.name)))?;
     }
-    path.pop();
-    Ok(path)
+    Ok(cache.root.join(network.name()))
+}
+
+/// The bytes of the network's files that are in place, whether or not they have been checked.
+pub fn bytes_at_hand(network: &Network, chosen: Option<&Path>) -> u64 {
+    let folder = supplied(network, chosen).unwrap_or(Cache::of_user().root.join(network.name()));
+    let at_hand = network.files().into_iter().filter(|file| folder.join(file.name).exists());
+    at_hand.map(|file| file.size).sum()
+}
+
+/// Each network has a folder of its name. The default one's files may also lie beside those.
+fn supplied(network: &Network, chosen: Option<&Path>) -> Option<PathBuf> {
+    let own = chosen?.join(network.name());
+    if own.is_dir() { Some(own) } else { chosen.filter(|_| *network == MPNET).map(Path::to_owned) }
 }

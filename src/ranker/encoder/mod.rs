@@ -11,14 +11,17 @@ mod weights;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-pub use model::{Model, Reading};
+pub use model::Model;
 pub use network::Network;
-use network::{MOST_TOKENS, MPNET, MULTILINGUAL_MPNET, ROBERTA_LARGE};
+use network::{MOST_TOKENS, MPNET, MULTILINGUAL_MPNET, ROBERTA_LARGE, TOKENIZER, WEIGHTS};
 
 /// What turns a text into a ranker's features: `english` is the quickest, `large` the most accurate
 /// in English, and `multilingual` is for other languages.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema, sqlx::Type,
+)]
 #[serde(rename_all = "snake_case")]
+#[sqlx(type_name = "text", rename_all = "snake_case")]
 pub enum Encoder {
     #[default]
     English,
@@ -38,7 +41,7 @@ impl Encoder {
     }
 
     /// A text's features are those of one network after another.
-    pub const fn networks(self) -> &'static [&'static Network] {
+    pub fn networks(self) -> &'static [&'static Network] {
         match self {
             Self::English => &[&MPNET],
             Self::Large => &[&MPNET, &ROBERTA_LARGE],
@@ -49,6 +52,12 @@ impl Encoder {
     /// The number of a text's features.
     pub fn dimensions(self) -> usize {
         self.networks().iter().map(|network| network.dimensions()).sum()
+    }
+
+    /// How many times as long as `english` it takes.
+    pub fn slowness(self) -> f64 {
+        let arithmetic = self.networks().iter().map(|network| network.arithmetic());
+        arithmetic.sum::<usize>() as f64 / MPNET.arithmetic() as f64
     }
 
     /// About the squared distance of a headline's features from the average headline's.
@@ -63,13 +72,31 @@ impl std::fmt::Display for Encoder {
     }
 }
 
+impl std::str::FromStr for Encoder {
+    type Err = serde::de::value::Error;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        Self::deserialize(serde::de::value::StrDeserializer::new(name))
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "the encoder is not available: {0}. Check the connection to huggingface.co, or put \
-     model.safetensors and tokenizer.json of {name} in a folder and name it with --encoder-dir",
-    name = files::MODEL
+    "the encoder is not available: {cause}. Check the connection to huggingface.co, or put \
+     {WEIGHTS} and {TOKENIZER} of {} in a folder DIR/{}, and pass --encoder-dir DIR",
+    network.repository,
+    network.name()
 )]
-pub struct EncoderError(String);
+pub struct EncoderError {
+    network: &'static Network,
+    cause: String,
+}
+
+impl EncoderError {
+    pub(super) fn new(network: &'static Network, cause: String) -> Self {
+        Self { network, cause }
+    }
+}
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 #[error("has {0} tokens, over the encoder's limit of {MOST_TOKENS}; shorten it")]

@@ -1,11 +1,10 @@
 //! A network, loaded.
 
-use std::ops::Range;
 use std::path::Path;
 
 use tokenizers::Tokenizer;
 
-use super::network::{MOST_TOKENS, Network};
+use super::network::{MOST_TOKENS, Network, TOKENIZER, WEIGHTS};
 use super::weights::Weights;
 use super::{EncoderError, Spelling, TooLong, forward};
 use crate::ranker::simd::{Floats, Kernel};
@@ -17,27 +16,20 @@ pub struct Model {
     weights: Weights,
 }
 
-/// A text as one network reads it.
-pub struct Reading {
-    pub ids: Vec<u32>,
-    /// The tokens of each stretch between white space.
-    pub spans: Vec<Range<usize>>,
-    pub words: Vec<Spelling>,
-}
-
 impl Model {
     pub fn load(network: &'static Network, folder: &Path) -> Result<Self, EncoderError> {
         let tokenizer = || -> tokenizers::Result<Tokenizer> {
-            let mut tokenizer = Tokenizer::from_file(folder.join(network.tokenizer.name))?;
+            let mut tokenizer = Tokenizer::from_file(folder.join(TOKENIZER))?;
             // The file asks for texts to be cut at 128 tokens, and "<s>" in a text is only text.
             tokenizer.with_padding(None).with_truncation(None)?;
             tokenizer.set_encode_special_tokens(true);
             Ok(tokenizer)
         };
         let (tokenizer, weights) =
-            rayon::join(tokenizer, || Weights::read(network, &folder.join(network.weights.name)));
+            rayon::join(tokenizer, || Weights::read(network, &folder.join(WEIGHTS)));
         let damaged = |cause: String| {
-            EncoderError(format!("the files in {} cannot be read ({cause})", folder.display()))
+            let cause = format!("the files in {} cannot be read ({cause})", folder.display());
+            EncoderError::new(network, cause)
         };
         Ok(Self {
             network,
@@ -47,12 +39,12 @@ impl Model {
         })
     }
 
+    /// The text's tokens, and its words.
     #[expect(clippy::expect_used, reason = "each pinned tokenizer takes any text")]
-    pub fn read(&self, text: &str) -> Result<Reading, TooLong> {
+    pub fn read(&self, text: &str) -> Result<(Vec<u32>, Vec<Spelling>), TooLong> {
         // Word processors change these unasked, so they must not change a score.
         let text = text.replace(['‘', '’'], "'").replace(['“', '”'], "\"").replace('…', "...");
-        let stretches: Vec<&str> = text.split_whitespace().collect();
-        let text = stretches.join(" ");
+        let text = text.split_whitespace().map(without_capitals).collect::<Vec<_>>().join(" ");
         let encoding =
             self.tokenizer.encode(text.as_str(), true).expect("a tokenizer that cannot fail");
         let (ids, offsets) = (encoding.get_ids().to_vec(), encoding.get_offsets());
@@ -71,16 +63,7 @@ impl Model {
             (letters > 0).then_some(Spelling { ids, letters, unreadable })
         };
         let words = encoding.get_word_ids().chunk_by(|a, b| a == b).filter_map(word).collect();
-
-        // The first and the last token stand for no part of the text.
-        let (inner, mut next, mut bytes) = (&offsets[1..ids.len() - 1], 1, 0);
-        let span = |stretch: &&str| {
-            let first = next;
-            bytes += stretch.len() + 1;
-            next = 1 + inner.partition_point(|&(_, end)| end < bytes);
-            first..next
-        };
-        Ok(Reading { spans: stretches.iter().map(span).collect(), ids, words })
+        Ok((ids, words))
     }
 
     /// Runs texts through all layers together, as [`forward::run`] describes.
@@ -89,4 +72,13 @@ impl Model {
         forward::run(&self.weights, self.kernel, texts, &mut each_layer)
             .expect("the encoder's file can still be read");
     }
+}
+
+/// Title Case is a house style, and must not change a score. A word all in capitals stays so.
+fn without_capitals(word: &str) -> String {
+    let capitals = word.chars().filter(|c| c.is_uppercase()).count();
+    if capitals > 1 && !word.chars().any(char::is_lowercase) {
+        return word.to_owned();
+    }
+    word.chars().flat_map(char::to_lowercase).collect()
 }

@@ -1,13 +1,18 @@
 //! The pretrained networks, each described once. All are from the Sentence Transformers project,
 //! under Apache-2.0. Stored rankers depend on every value here.
 
-#[derive(Debug)]
+use crate::download::HubFile;
+
+pub const WEIGHTS: &str = "model.safetensors";
+pub const TOKENIZER: &str = "tokenizer.json";
+
+#[derive(Debug, PartialEq)]
 pub struct Network {
-    /// Under `sentence-transformers/` on Hugging Face.
-    pub name: &'static str,
-    pub revision: &'static str,
+    /// On Hugging Face.
+    pub repository: &'static str,
+    revision: &'static str,
     pub weights: Pinned,
-    pub tokenizer: Pinned,
+    tokenizer: Pinned,
     pub family: Family,
     pub layers: usize,
     pub width: usize,
@@ -25,10 +30,9 @@ pub struct Network {
     pub spread: f64,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Pinned {
-    pub name: &'static str,
-    pub bytes: u64,
+    bytes: u64,
     pub sha256: &'static str,
 }
 
@@ -40,8 +44,31 @@ pub enum Family {
 }
 
 impl Network {
+    pub const ALL: [&Self; 3] = [&MPNET, &ROBERTA_LARGE, &MULTILINGUAL_MPNET];
+
+    /// The repository's name, without its owner.
+    pub fn name(&self) -> &'static str {
+        self.repository.rsplit('/').next().unwrap_or_default()
+    }
+
+    pub fn files(&self) -> [HubFile; 2] {
+        let Self { repository, revision, .. } = *self;
+        [(TOKENIZER, &self.tokenizer), (WEIGHTS, &self.weights)].map(|(name, pinned)| HubFile {
+            repository,
+            revision,
+            name,
+            sha256: pinned.sha256,
+            size: pinned.bytes,
+        })
+    }
+
+    /// About the number of multiplications for each token.
+    pub fn arithmetic(&self) -> usize {
+        self.layers * self.width * (4 * self.width + 2 * self.neurons)
+    }
+
     /// The number of a text's features.
-    pub const fn dimensions(&self) -> usize {
+    pub fn dimensions(&self) -> usize {
         (self.layers + self.peak_layers.len()) * self.neurons
     }
 }
@@ -50,15 +77,13 @@ impl Network {
 pub const MOST_TOKENS: usize = 512;
 
 pub const MPNET: Network = Network {
-    name: "all-mpnet-base-v2",
+    repository: "sentence-transformers/all-mpnet-base-v2",
     revision: "e8c3b32edf5434bc2275fc9bab85f82640a19130",
     weights: Pinned {
-        name: "model.safetensors",
         bytes: 437_971_872,
         sha256: "78c0197b6159d92658e319bc1d72e4c73a9a03dd03815e70e555c5ef05615658",
     },
     tokenizer: Pinned {
-        name: "tokenizer.json",
         bytes: 466_021,
         sha256: "b8be2c30ba5dd723a6d5ee26d013da103d5408d92ddcb23747622f9e48f1d842",
     },
@@ -74,15 +99,13 @@ pub const MPNET: Network = Network {
 };
 
 pub const ROBERTA_LARGE: Network = Network {
-    name: "all-roberta-large-v1",
+    repository: "sentence-transformers/all-roberta-large-v1",
     revision: "cf74d8acd4f198de950bf004b262e6accfed5d2c",
     weights: Pinned {
-        name: "model.safetensors",
         bytes: 1_421_488_104,
         sha256: "8d01238e458e40095fb242e75dfc2fa18ff14f6825d7e8e065dc9de414010743",
     },
     tokenizer: Pinned {
-        name: "tokenizer.json",
         bytes: 1_356_047,
         sha256: "7a6751507c44ab383cc8ba8ab97cd857d35025ff1b29162b1690cc5e0c6030e9",
     },
@@ -98,15 +121,13 @@ pub const ROBERTA_LARGE: Network = Network {
 };
 
 pub const MULTILINGUAL_MPNET: Network = Network {
-    name: "paraphrase-multilingual-mpnet-base-v2",
+    repository: "sentence-transformers/paraphrase-multilingual-mpnet-base-v2",
     revision: "4328cf26390c98c5e3c738b4460a05b95f4911f5",
     weights: Pinned {
-        name: "model.safetensors",
         bytes: 1_112_201_288,
         sha256: "b5722100700c48b74c9c199c5f39ff9493c94d1497f719e791d4bc3861d7714a",
     },
     tokenizer: Pinned {
-        name: "tokenizer.json",
         bytes: 9_081_518,
         sha256: "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
     },

@@ -76,6 +76,7 @@ fn fewer_folds(head: usize, count: usize) -> Part {
 pub fn heads(
     design: &Design,
     features: &[Features],
+    spread: f64,
     prior: Option<&[f64]>,
     report: &dyn Fn(f64) -> Result<(), TrainError>,
 ) -> Result<Fitted, TrainError> {
@@ -93,8 +94,12 @@ pub fn heads(
         .iter()
         .flat_map(|&target| parts.iter().map(move |&part| Problem { part, target }))
         .collect();
-    let fits =
-        Fits { design, prior, bases: krylov::bases(design, features, &problems, report)?, parts };
+    let fits = Fits {
+        design,
+        prior,
+        bases: krylov::bases(design, features, spread, &problems, report)?,
+        parts,
+    };
 
     let none = vec![None; design.texts.len()];
     let (mut duals, mut bias, mut lean) = (Vec::new(), [0.0; FOLDS], [0.0; FOLDS]);
@@ -110,8 +115,8 @@ pub fn heads(
         let chosen = if departs { best } else { prior_alone };
         tracing::debug!(head, penalty = chosen.penalty, lean = chosen.lean, "head chosen");
         duals.push(fits.blend(Part::all_but(&[head]), &chosen, Basis::dual));
-        bias[head] =
-            -mean(fits.blend(Part::all_but(&[head]), &chosen, Basis::scores)).unwrap_or(0.0) as f32;
+        let scores = fits.blend(Part::all_but(&[head]), &chosen, Basis::scores);
+        bias[head] = -mean(scores.into_iter().take(design.texts.len())).unwrap_or(0.0) as f32;
         lean[head] = chosen.lean as f32;
         for (count, scores) in CURVE_FOLDS.into_iter().zip(&mut on_fewer_folds) {
             fits.score((fewer_folds(head, count), Part::fold(head)), &chosen, scores);
@@ -135,7 +140,7 @@ impl Fits<'_> {
         let index = self.parts.iter().position(|other| *other == part).unwrap_or(self.bases.len());
         let none = Basis::default();
         [index, index + self.parts.len()].map(|index| {
-            result(self.bases.get(index).unwrap_or(&none), penalty, self.design.texts.len())
+            result(self.bases.get(index).unwrap_or(&none), penalty, self.design.rows())
         })
     }
 

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use super::junk::Junk;
 use super::{FEWEST_SENDS, FEWEST_TESTS, Lessons, TrainError};
 use crate::corpus::{Package, Pair, history, story};
 use crate::limits;
@@ -33,6 +34,8 @@ pub struct Design<'a> {
     /// The distinct texts in the groups, sorted.
     pub texts: Vec<&'a str>,
     pub groups: Vec<Group>,
+    /// It is fitted with the groups, but no choice or assessment rests on it.
+    pub junk: Junk,
 }
 
 pub struct Group {
@@ -98,7 +101,7 @@ pub struct Material<'a> {
     tests: Vec<(Vec<&'a str>, Vec<Vec<Compared<'a>>>)>,
     /// Each window's stretch, and its group.
     windows: Vec<(u8, Vec<Compared<'a>>)>,
-    texts: Vec<&'a str>,
+    pub texts: Vec<&'a str>,
 }
 
 impl<'a> Material<'a> {
@@ -193,9 +196,15 @@ impl<'a> Design<'a> {
             informative_tests: informative().count(),
             sends: windows.iter().map(|window| window.1.len()).sum(),
             near_copy_cosine,
+            junk: Junk::beside(&texts, &groups),
             texts,
             groups,
         })
+    }
+
+    /// The number of texts, with the junk.
+    pub fn rows(&self) -> usize {
+        self.texts.len() + self.junk.texts.len()
     }
 
     pub fn index_of(&self, text: &str) -> Option<usize> {

@@ -6,7 +6,7 @@
 
 use super::design::{Design, Member, Part};
 use super::{TrainError, kernel};
-use crate::ranker::features::{Features, SPREAD};
+use crate::ranker::features::Features;
 
 /// More steps did not change the held-out fit on Upworthy.
 const STEPS: usize = 24;
@@ -20,8 +20,8 @@ pub struct Problem<'a> {
 impl Problem<'_> {
     /// L times the values.
     fn pull(&self, design: &Design, value: impl Fn(&Member) -> f64 + Copy) -> Vec<f64> {
-        let mut pull = vec![0.0; design.texts.len()];
-        for group in &design.groups {
+        let mut pull = vec![0.0; design.rows()];
+        for group in design.groups.iter().chain(&design.junk.groups) {
             group
                 .centred(self.part, value)
                 .for_each(|(member, value)| pull[member.text] += member.weight * value);
@@ -32,6 +32,8 @@ impl Problem<'_> {
 
 #[derive(Default)]
 pub struct Basis {
+    /// One over the features' spread. It puts λ on a scale where a text has length 1.
+    scale: f64,
     /// Each vector's u, and the scores that it gives the texts.
     duals: Vec<Vec<f64>>,
     scores: Vec<Vec<f64>>,
@@ -52,10 +54,12 @@ pub fn add_scaled(sum: &mut [f64], scale: f64, vector: &[f64]) {
 pub fn bases(
     design: &Design,
     features: &[Features],
+    spread: f64,
     problems: &[Problem],
     report: &dyn Fn(f64) -> Result<(), TrainError>,
 ) -> Result<Vec<Basis>, TrainError> {
-    let mut bases: Vec<Basis> = problems.iter().map(|_| Basis::default()).collect();
+    let mut bases: Vec<Basis> =
+        problems.iter().map(|_| Basis { scale: spread.recip(), ..Basis::default() }).collect();
     let mut next: Vec<Vec<f64>> = problems.iter().map(|p| p.pull(design, p.target)).collect();
     for step in 0..STEPS {
         report(step as f64 / STEPS as f64)?;
@@ -78,8 +82,7 @@ impl Basis {
         mut dual: Vec<f64>,
         mut scores: Vec<f64>,
     ) -> Vec<f64> {
-        // Dividing by the features' spread puts λ on a scale where a text has length 1.
-        scores.iter_mut().for_each(|score| *score /= SPREAD);
+        scores.iter_mut().for_each(|score| *score *= self.scale);
         let length = dot(&dual, &scores).max(0.0).sqrt();
         // A small problem is solved exactly in a few steps, and what remains is rounding.
         self.exhausted |= length <= 1e-3 * self.diagonal.last().unwrap_or(&1e-6);
@@ -133,6 +136,9 @@ impl Basis {
 
     /// The u for which Xᵀu are the weights of that fit.
     pub fn dual(&self, penalty: f64, texts: usize) -> Vec<f64> {
-        self.combine(&self.duals, penalty, texts).into_iter().map(|value| value / SPREAD).collect()
+        self.combine(&self.duals, penalty, texts)
+            .into_iter()
+            .map(|value| value * self.scale)
+            .collect()
     }
 }

@@ -7,6 +7,7 @@
 mod assess;
 mod choose;
 mod design;
+mod junk;
 mod kernel;
 mod krylov;
 mod lessons;
@@ -19,10 +20,11 @@ use rayon::prelude::*;
 pub use assess::Assessment;
 pub use lessons::Lessons;
 
-use super::encoder::{Tokens, TooLong};
+use super::encoder::{Encoder, Tokens, TooLong};
 use super::familiarity::{self, Languages};
 use super::features::Features;
 use super::heads::Settings;
+use super::percentiles::Percentiles;
 use super::seen::Seen;
 use super::{Heads, Judged, Priority, Ranker, Scorer};
 use crate::invalid::excerpt;
@@ -35,7 +37,7 @@ use design::{Design, Material};
 const FEWEST_TESTS: usize = 10;
 const FEWEST_SENDS: usize = 30;
 /// The share of the time that goes to encoding, for the progress bar.
-const ENCODING_SHARE: f64 = 0.95;
+const ENCODING_SHARE: f64 = 0.75;
 
 #[derive(Debug, thiserror::Error)]
 pub enum TrainError {
@@ -51,14 +53,25 @@ pub enum TrainError {
     TooFewStories(usize),
     #[error("there are {0} different texts, over the limit of {limit} for training", limit = limits::TRAINING_TEXTS)]
     TooManyTexts(usize),
+    #[error("there are {0} different texts, over the limit of {limit} for the large encoder", limit = limits::LARGE_TRAINING_TEXTS)]
+    TooManyForLarge(usize),
     #[error("the text {0} {1}")]
     TooLong(String, TooLong),
     #[error("training was interrupted")]
     Interrupted,
 }
 
-pub fn check_trainable(lessons: &Lessons) -> Result<(), TrainError> {
-    Material::of(lessons).map(drop)
+/// Gives the encoder to train on: the `chosen` one, or else the one for the texts' language.
+pub fn check_trainable(lessons: &Lessons, chosen: Option<Encoder>) -> Result<Encoder, TrainError> {
+    let texts = Material::of(lessons)?.texts;
+    match chosen {
+        Some(Encoder::Large) if texts.len() > limits::LARGE_TRAINING_TEXTS => {
+            Err(TrainError::TooManyForLarge(texts.len()))
+        }
+        Some(chosen) => Ok(chosen),
+        None if Languages::of(&texts).is_english() => Ok(Encoder::English),
+        None => Ok(Encoder::Multilingual),
+    }
 }
 
 /// `proceed` is told the share of the work that is done, and returns false to stop.
@@ -71,10 +84,9 @@ pub fn train(
 ) -> Result<(Ranker, Assessment), TrainError> {
     let report = |share: f64| proceed(share).then_some(()).ok_or(TrainError::Interrupted);
     let design = Design::of(Material::of(lessons)?)?;
-    let tokens = design
-        .texts
-        .iter()
-        .map(|text| scorer.tokens(text).map_err(|e| TrainError::TooLong(excerpt(text), e)));
+    let texts = design.texts.iter().copied().chain(design.junk.texts.iter().map(String::as_str));
+    let tokens =
+        texts.map(|text| scorer.tokens(text).map_err(|e| TrainError::TooLong(excerpt(text), e)));
     let tokens = tokens.collect::<Result<Vec<_>, _>>()?;
     let mut features = Vec::new();
     for chunk in tokens.chunks(256) {
@@ -84,18 +96,21 @@ pub fn train(
     let started = std::time::Instant::now();
     let report_fit = |share: f64| report(ENCODING_SHARE + (1.0 - ENCODING_SHARE) * share);
     let encoded = Encoded {
+        encoder: scorer.encoder(),
         design: &design,
         outcome_name: &lessons.outcome_name,
         tokens: &tokens,
         features: &features,
     };
-    let trained = scorer.bulk.install(|| encoded.fit(min_impressions, prior, &report_fit))?;
+    let trained =
+        scorer.run(Priority::Bulk, || encoded.fit(min_impressions, prior, &report_fit))?;
     tracing::info!(texts = tokens.len(), seconds = started.elapsed().as_secs_f64(), "heads fitted");
     report(1.0)?;
     Ok(trained)
 }
 
 struct Encoded<'a> {
+    encoder: Encoder,
     design: &'a Design<'a>,
     outcome_name: &'a Option<String>,
     tokens: &'a [Tokens],
@@ -114,14 +129,18 @@ impl Encoded<'_> {
         let known = prior_scores
             .as_ref()
             .map(|scores| scores.iter().map(|s| s.unwrap_or(0.0)).collect::<Vec<_>>());
-        let heads = choose::heads(design, self.features, known.as_deref(), report)?;
+        let heads =
+            choose::heads(design, self.features, self.encoder.spread(), known.as_deref(), report)?;
 
+        let real = &self.tokens[..design.texts.len()];
         let mut words: Vec<u32> =
-            self.tokens.iter().flat_map(|t| &t.words).map(familiarity::key).collect();
+            real.iter().flat_map(|t| &t.words).map(familiarity::key).collect();
         words.sort_unstable();
         words.dedup();
         let mut ranker = Ranker {
             settings: Settings {
+                encoder: self.encoder,
+                percentiles: None,
                 bias: heads.bias,
                 lean: heads.lean,
                 calibration: Calibration::STARTING_POINT,
@@ -135,6 +154,12 @@ impl Encoded<'_> {
             prior,
             hash: String::new(),
         };
+
+        let score = |(tokens, features): (&Tokens, &Features)| {
+            ranker.mean_score(&ranker.view(tokens, features))
+        };
+        let as_ranked = real.par_iter().zip(self.features).map(score).collect();
+        ranker.settings.percentiles = Some(Percentiles::of(as_ranked));
 
         // Scored as a job would score them, so that the assessment is what a job will find.
         let lean = prior_scores.is_some().then(|| mean(heads.lean.map(f64::from))).flatten();

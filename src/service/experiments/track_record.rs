@@ -8,6 +8,7 @@ use uuid::Uuid;
 
 use crate::experiment::EndedBy;
 use crate::predict::UsedPredictor;
+use crate::ranker::Encoder;
 use crate::service::page::Page;
 use crate::service::{Result, Service};
 use crate::store::Window;
@@ -98,14 +99,19 @@ impl Service {
             window.after = Some(last.id);
             for experiment in &experiments {
                 let predictor = &experiment.origin.predictor;
-                let UsedPredictor { kind, ranker_name, model, .. } = predictor.clone();
+                let UsedPredictor { kind, ranker_name, model, encoder, .. } = predictor.clone();
+                // Each encoder has a built-in ranker of its own.
+                let built_in = encoder.filter(|_| ranker_name.is_none()).map(Encoder::name);
                 let new = || Tally {
                     predictor: predictor.clone(),
                     finished: 0,
                     picks: Vec::new(),
                     forecasts: Vec::new(),
                 };
-                tallies.entry((kind, ranker_name, model)).or_insert_with(new).add(experiment);
+                tallies
+                    .entry((kind, ranker_name, built_in, model))
+                    .or_insert_with(new)
+                    .add(experiment);
             }
         }
         Ok(Page { data: tallies.into_values().map(TrackRecord::from).collect(), next_cursor: None })

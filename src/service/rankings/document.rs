@@ -9,8 +9,8 @@ use super::basis::OddsBasis;
 use super::request::{Entry, first_copies};
 use crate::invalid::excerpt;
 use crate::predict::{Predictor, UsedPredictor};
-use crate::ranker::Word;
 use crate::ranker::odds::{Call, Contender, Lift, LiveTest, Odds, ranks};
+use crate::ranker::{Encoder, Word};
 use crate::store::spec::{Reason, Status};
 use crate::validity::stats::tie_rounded;
 
@@ -157,15 +157,8 @@ impl Ranking {
             notes.push("All the texts are the same, so there is nothing to compare.".to_owned());
         }
         let unfamiliar = distinct.iter().filter(|variant| variant.unfamiliar).count();
-        if unfamiliar > 0 {
-            notes.push(format!(
-                "{unfamiliar} of the {} texts {} unlike anything this ranker was trained on, as \
-                 another language or gibberish would be. Such a text is ranked as if it were \
-                 average, whatever its score.",
-                distinct.len(),
-                if unfamiliar == 1 { "is" } else { "are" }
-            ));
-        }
+        let meaning = "Such a text is ranked as if it were average, whatever its score.";
+        notes.extend(unfamiliar_note(unfamiliar, distinct.len(), meaning, self.predictor.encoder));
         let why = match self.predictor.ranker_hash {
             Some(_) => {
                 "they differ only in what this ranker cannot see, such as case, accents, spacing or emoji"
@@ -179,4 +172,29 @@ impl Ranking {
         }));
         notes
     }
+}
+
+/// `meaning` says what follows for those texts.
+pub fn unfamiliar_note(
+    unfamiliar: usize,
+    texts: usize,
+    meaning: &str,
+    encoder: Option<Encoder>,
+) -> Option<String> {
+    let which = match (unfamiliar, texts) {
+        (0, _) => return None,
+        (_, 1) => "The text is".to_owned(),
+        (1, _) => format!("1 of the {texts} texts is"),
+        _ => format!("{unfamiliar} of the {texts} texts are"),
+    };
+    let (example, advice) = match encoder {
+        Some(Encoder::English | Encoder::Large) => (
+            "another language or gibberish",
+            " For another language, use a ranker whose encoder is multilingual.",
+        ),
+        Some(Encoder::Multilingual) | None => ("gibberish", ""),
+    };
+    Some(format!(
+        "{which} unlike anything this ranker was trained on, as {example} would be. {meaning}{advice}"
+    ))
 }

@@ -14,20 +14,16 @@ use uuid::Uuid;
 use super::jobs::caps;
 use super::page::{Page, Paging};
 use super::{Created, Error, Result, Service};
-use crate::blocking;
-use crate::corpus::{Counts, Variant};
+use crate::corpus::Variant;
 use crate::invalid::Invalid;
 use crate::jobs::{RankerError, direct_score};
 use crate::predict::{Method, Predictor};
 use crate::ranker::Ranker;
 use crate::store::idempotency::Idempotency;
 use crate::store::rankings::RankingRow;
-use document::{Ranked, Ranking, Scored};
+use document::{Ranking, Scored};
 use request::Entry;
 pub use request::RankingRequest;
-
-/// A score may differ by this much from one processor to another.
-const SAME_SCORE: f64 = 1e-3;
 
 impl Service {
     /// A ranking that needs a model is waited for no longer than `patience`.
@@ -135,26 +131,14 @@ impl Service {
     }
 
     async fn score_with(&self, ranker: &Arc<Ranker>, entries: &[Entry]) -> Result<Vec<Scored>> {
-        let scorer = self.resources.engine.scorer().await?;
-        // A few texts that were seen before are not worth a trip to another thread.
-        if entries.len() <= 10
-            && entries.iter().all(|entry| scorer.knows(ranker, entry.text.trim()))
-        {
-            return Ok(by_ranker::scores(ranker, &scorer, entries)?);
-        }
-        let (turn, ranker, entries) =
-            (self.encoding.turn().await?, Arc::clone(ranker), entries.to_vec());
-        Ok(blocking(move || (by_ranker::scores(&ranker, &scorer, &entries), turn).0).await?)
+        let texts = by_ranker::texts(entries);
+        Ok(by_ranker::scores(ranker, &texts, &self.views(ranker, &texts, by_ranker::field).await?))
     }
 
     async fn explained(&self, ranker: Arc<Ranker>, mut ranking: Ranking) -> Result<Ranking> {
-        let (scorer, turn) = (self.resources.engine.scorer().await?, self.encoding.turn().await?);
-        blocking(move || {
-            let _turn = turn;
-            by_ranker::explain(&ranker, &scorer, &mut ranking)?;
-            Ok(ranking)
-        })
-        .await
+        let words = self.words(&ranker, &by_ranker::texts_to_explain(&ranking)?).await?;
+        by_ranker::add_words(&mut ranking, words);
+        Ok(ranking)
     }
 
     pub async fn ranking(&self, id: Uuid, explain: bool) -> Result<Ranking> {
@@ -176,24 +160,15 @@ impl Service {
             ))
         };
         let used = &ranking.predictor;
-        let ranker = match self.resources.ranker(used.ranker_id).await {
-            Err(RankerError::Gone(_)) => return Err(gone("deleted")),
-            found => found?,
-        };
+        let ranker =
+            match self.resources.ranker(used.ranker_id, used.encoder.unwrap_or_default()).await {
+                Err(RankerError::Gone(_)) => return Err(gone("deleted")),
+                found => found?,
+            };
         if used.ranker_id.is_some() || used.ranker_hash.as_deref() == Some(ranker.hash()) {
             return Ok(ranker);
         }
-        // Another release's built-in ranker may still give the same scores.
-        let entry =
-            |variant: &Ranked| Entry { text: variant.text.clone(), outcome: Counts::default() };
-        let now = self
-            .score_with(&ranker, &ranking.variants.iter().map(entry).collect::<Vec<_>>())
-            .await?;
-        let same = now
-            .iter()
-            .zip(&ranking.variants)
-            .all(|(now, then)| (now.score - then.score).abs() < SAME_SCORE);
-        if same { Ok(ranker) } else { Err(gone("replaced by an upgrade")) }
+        Err(gone("replaced by an upgrade"))
     }
 
     pub async fn rankings(&self, paging: Paging) -> Result<Page<Ranking>> {
