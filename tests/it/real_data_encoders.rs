@@ -66,7 +66,7 @@ async fn a_thousand_japanese_pairs_teach_the_multilingual_encoder_the_others() {
         upload.serialize((test, ad, 10, votes)).unwrap();
     }
     let app = App::start().await;
-    let dataset = app.upload("?min_impressions=1", upload.into_inner().unwrap()).await.json(201);
+    let dataset = app.upload("min_impressions=1", upload.into_inner().unwrap()).await.json(201);
     let ranker = app.post("/v1/rankers", json!({"dataset_id": dataset["id"]})).await.json(202);
     assert_eq!(ranker["encoder"], "multilingual");
     finished(&app, &format!("/v1/jobs/{}", text(&ranker["job_id"]))).await;
