@@ -177,7 +177,9 @@ function validityTable(rows) {
   const interval = ({ mean, ci95, n, stories }, format) => {
     if (typeof mean !== "number" || !ci95) return "–";
     // From so few tests, an interval would look surer than it is.
-    return (stories ?? n) < 30 ? format(mean) : `${format(mean)} (${format(ci95[0])} to ${format(ci95[1])})`;
+    return (stories ?? n) < 30
+      ? format(mean)
+      : `${format(mean)} (${format(ci95[0])} to ${format(ci95[1])})`;
   };
   return table(
     ["Predictor", "Picks the winner", "Chance", "Order (τ\u2011b)", "Verdict"],
@@ -204,9 +206,7 @@ function metricsCard(id, metrics) {
   };
   return card(
     metrics.partial ? "Results so far" : "Results",
-    soft(
-      `Tests scored: ${count(metrics.packages)}. Ranges are 95% intervals.`,
-    ),
+    soft(`Tests scored: ${count(metrics.packages)}. Ranges are 95% intervals.`),
     validityTable(metrics.predictors),
     row(
       action("Open the report", messages, openReport, "primary"),

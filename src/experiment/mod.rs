@@ -4,14 +4,17 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::corpus::Counts;
-use crate::invalid::Invalid;
+use crate::invalid::{Invalid, in_range};
 use crate::ranker::odds::{Contender, Odds};
 use crate::validity::calibration::Calibration;
 use crate::validity::sequential;
 use crate::validity::stats::two_digits;
 
-/// This much of the traffic is always split evenly, so that a wrong prediction is overturned.
-const EVEN_SHARE: f64 = 0.3;
+/// No variant gets more of the traffic, so that a wrong prediction is overturned.
+const LARGEST_SHARE: f64 = 0.85;
+/// Shares follow the chances to this power. The chances themselves would spend many clicks on
+/// exploring, which a story's short life does not repay.
+const SHARPNESS: i32 = 3;
 /// A period lasts this many impressions for each variant, and at least an eighth of all before it.
 /// So a test of any length has few periods.
 const PERIOD_IMPRESSIONS: u64 = 250;
@@ -138,25 +141,38 @@ impl LiveTest {
     }
 
     /// Adds each variant's new counts, or nothing if they are impossible. [`Self::advance`] follows.
-    pub fn add(&mut self, increments: &[(usize, Counts)]) -> Result<(), Invalid> {
-        let mut added = vec![Counts::default(); self.variants()];
+    ///
+    /// `period` is the one whose shares they were shown by, if that is not the current one.
+    pub fn add(
+        &mut self,
+        increments: &[(usize, Counts)],
+        period: Option<usize>,
+    ) -> Result<(), Invalid> {
+        let current = self.periods.len() - 1;
+        let period = in_range("period", period.unwrap_or(current), 0..=current)?;
+        let mut added = vec![Counts::default(); self.periods[period].counts.len()];
+        let last = added.len() - 1;
         for (place, &(variant, counts)) in increments.iter().enumerate() {
             let field = || format!("variants[{place}]");
-            let message = || format!("must be from 0 to {}", self.variants() - 1);
+            let message = || format!("must be from 0 to {last}");
             let sum = added
                 .get_mut(variant)
                 .ok_or_else(|| Invalid::new("index", message()).within(&field()))?;
             *sum += counts;
-            let total: Counts = [self.total(variant), *sum].into_iter().sum();
-            total.checked().map_err(|invalid| {
+            let so_far = self.periods[..=period].iter().filter_map(|p| p.counts.get(variant));
+            let totals = [so_far.copied().sum(), self.total(variant)];
+            let check = |total| [total, *sum].into_iter().sum::<Counts>().checked().map(drop);
+            totals.into_iter().try_for_each(check).map_err(|invalid| {
                 Invalid::new(invalid.field, format!("with the earlier counts, {}", invalid.message))
                     .within(&field())
             })?;
         }
         for (variant, Counts { mut impressions, mut clicks }) in added.into_iter().enumerate() {
             // A click can be reported after its impression, and goes to the latest period with room.
-            for counts in
-                self.periods.iter_mut().rev().filter_map(|period| period.counts.get_mut(variant))
+            for counts in self.periods[..=period]
+                .iter_mut()
+                .rev()
+                .filter_map(|period| period.counts.get_mut(variant))
             {
                 counts.impressions += std::mem::take(&mut impressions);
                 let placed = clicks.min(counts.impressions - counts.clicks);
@@ -165,6 +181,14 @@ impl LiveTest {
             }
         }
         Ok(())
+    }
+
+    /// Whether these are late clicks for only some variants. Until the others' have come too, the
+    /// counts are not fit to decide on.
+    pub fn is_one_sided(&self, increments: &[(usize, Counts)]) -> bool {
+        let is_left_out = |variant| increments.iter().all(|&(posted, _)| posted != variant);
+        increments.iter().any(|(_, counts)| counts.clicks > counts.impressions)
+            && (0..self.variants()).any(is_left_out)
     }
 
     /// Ends the test if the counts allow it, or else moves the shares if a period is full.
@@ -200,7 +224,12 @@ impl LiveTest {
 
     pub fn stop(&mut self) {
         if self.ending.is_none() {
-            self.end(EndedBy::Stop, self.odds().order()[0]);
+            // Where the odds are even, the predictor's own order is the best guess.
+            let (odds, scores) = (self.odds(), &self.prediction.scores);
+            let score = |variant: usize| scores.get(variant).map_or(0.0, |s| s.score * s.trust);
+            let leaders = (0..self.variants()).rev().filter(|&variant| odds.rank[variant] == 1);
+            let best = leaders.max_by(|&a, &b| score(a).total_cmp(&score(b)));
+            self.end(EndedBy::Stop, best.unwrap_or_default());
         }
     }
 
@@ -213,8 +242,11 @@ impl LiveTest {
 
     fn begin_period(&mut self, variants: usize) {
         let odds = self.prediction.odds(&sequential::corrected_for_period(&self.periods, variants));
-        let share = |chance: &f64| EVEN_SHARE / variants as f64 + (1.0 - EVEN_SHARE) * chance;
-        self.push_period(odds.win_probability.iter().map(share).collect());
+        let weights = odds.win_probability.iter().map(|chance| chance.powi(SHARPNESS));
+        let total: f64 = weights.clone().sum();
+        let least = (1.0 - LARGEST_SHARE) / (variants - 1) as f64;
+        let share = |weight: f64| least + (LARGEST_SHARE - least) * weight / total;
+        self.push_period(weights.map(share).collect());
     }
 
     fn push_period(&mut self, shares: Vec<f64>) {

@@ -16,7 +16,7 @@ const UNEXPLAINED_SHARE: f64 = 0.75;
 const ACROSS_IMAGES: f64 = 0.3;
 /// A send counts as at most this many SDs from its neighbours. Beyond that lie resends, tests to
 /// colleagues and posts that went viral.
-const FARTHEST: f64 = 3.0;
+pub const FARTHEST: f64 = 3.0;
 
 /// One text's result within a group. Only its difference from the others means anything.
 #[derive(Clone, Copy)]

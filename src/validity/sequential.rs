@@ -115,11 +115,21 @@ pub fn impressions_needed(
 /// A variant's rate in a period is taken to be its own appeal times the period's level. Neither
 /// count is ever raised above the real one, so the correction adds no false certainty.
 pub fn corrected_for_period(periods: &[impl AsRef<[Counts]>], variants: usize) -> Vec<Counts> {
+    // A period in which only one variant was shown cannot tell its level from that variant's appeal.
+    let shown_in = |period: &[Counts]| period.iter().filter(|c| c.impressions > 0).count();
+    let mut periods: Vec<&[Counts]> = periods.iter().map(AsRef::as_ref).collect();
+    if periods.iter().any(|period| shown_in(period) > 1) {
+        periods.retain(|period| shown_in(period) > 1);
+    }
+    let periods = &periods;
     let of_variant = |variant: usize| {
-        periods.iter().map(move |p| p.as_ref().get(variant).copied().unwrap_or_default())
+        periods.iter().map(move |period| period.get(variant).copied().unwrap_or_default())
+    };
+    let exposure = |variant: usize, levels: &[f64]| -> f64 {
+        of_variant(variant).zip(levels).map(|(c, level)| c.impressions as f64 * level).sum()
     };
     let totals: Vec<Counts> = (0..variants).map(|variant| of_variant(variant).sum()).collect();
-    let by_period: Vec<Counts> = periods.iter().map(|p| p.as_ref().iter().copied().sum()).collect();
+    let by_period: Vec<Counts> = periods.iter().map(|p| p.iter().copied().sum()).collect();
     let ratio =
         |clicks: u64, exposure: f64| if exposure > 0.0 { clicks as f64 / exposure } else { 0.0 };
 
@@ -127,15 +137,13 @@ pub fn corrected_for_period(periods: &[impl AsRef<[Counts]>], variants: usize) -
     let (mut appeals, mut levels) = (vec![1.0; variants], vec![0.0; periods.len()]);
     for _ in 0..200 {
         for ((level, period), total) in levels.iter_mut().zip(periods).zip(&by_period) {
-            let exposure =
-                period.as_ref().iter().zip(&appeals).map(|(c, a)| c.impressions as f64 * a);
+            let exposure = period.iter().zip(&appeals).map(|(c, a)| c.impressions as f64 * a);
             *level = ratio(total.clicks, exposure.sum());
         }
         let mut moved: f64 = 0.0;
         for (variant, appeal) in appeals.iter_mut().enumerate() {
-            let exposure =
-                of_variant(variant).zip(&levels).map(|(c, level)| c.impressions as f64 * level);
-            let next = ratio(totals[variant].clicks, exposure.sum());
+            // One made-up average click keeps the fit finite where a variant has next to none.
+            let next = (totals[variant].clicks as f64 + 1.0) / (exposure(variant, &levels) + 1.0);
             moved = moved.max((next - std::mem::replace(appeal, next)).abs());
         }
         if moved < 1e-5 {
@@ -147,14 +155,14 @@ pub fn corrected_for_period(periods: &[impl AsRef<[Counts]>], variants: usize) -
     let level =
         by_period.iter().zip(&levels).map(|(total, level)| total.impressions as f64 * level);
     let level = level.sum::<f64>() / shown.max(1.0);
-    let corrected = |(total, appeal): (&Counts, f64)| {
-        let rate = (appeal * level).min(1.0);
+    let corrected = |(variant, total): (usize, &Counts)| {
+        let rate = (ratio(total.clicks, exposure(variant, &levels)) * level).min(1.0);
         match (rate * total.impressions as f64).round() as u64 {
             clicks if clicks <= total.clicks => Counts { clicks, ..*total },
             _ => Counts { impressions: (total.clicks as f64 / rate).round() as u64, ..*total },
         }
     };
-    totals.iter().zip(appeals).map(corrected).collect()
+    totals.iter().enumerate().map(corrected).collect()
 }
 
 #[cfg(test)]
@@ -177,6 +185,14 @@ mod tests {
 
         let steady = [counts([(1_000, 50), (3_000, 90)]), counts([(4_000, 200), (1_000, 30)])];
         assert_eq!(corrected_for_period(&steady, 2), counts([(5_000, 250), (4_000, 120)]));
+    }
+
+    #[test]
+    fn a_period_of_one_variant_corrects_nothing() {
+        for alone in [(1_000, 10), (20_000, 0)] {
+            let periods = [counts([(300, 0), (300, 4)]), counts([alone, (0, 0)])];
+            assert_eq!(corrected_for_period(&periods, 2), periods[0]);
+        }
     }
 
     #[test]

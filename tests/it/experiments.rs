@@ -204,7 +204,7 @@ class cms:
     def serve(shares):
         shown = {text: round(1000 * share) for text, share in shares.items()}
         rate = lambda text: 0.06 if 'Night' in text else 0.03
-        return {t: (n, sum(random.random() < rate(t) for _ in range(n))) for t, n in shown.items()}
+        return [(t, n, sum(random.random() < rate(t) for _ in range(n))) for t, n in shown.items()]
     def publish(text):
         print(text)
 ";
@@ -220,4 +220,34 @@ async fn the_integration_in_the_docs_finds_the_better_headline() {
         crate::support::app::stdout(python).await.trim(),
         "The Library Stayed Open All Night"
     );
+}
+
+#[tokio::test]
+async fn late_clicks_for_one_variant_decide_nothing_until_the_others_have_come() {
+    let app = App::start().await;
+    let (path, _) = start(&app, by_length(json!({}))).await;
+    post(&app, &path, &[(1_000, 0), (1_000, 0)]).await.json(200);
+    for (index, period, status) in [(0, 0, 200), (1, 0, 200), (1, 2, 422)] {
+        let clicks = json!({"index": index, "impressions": 0, "clicks": 50});
+        let body = json!({"variants": [clicks], "period": period});
+        app.post(&format!("{path}/counts"), body).await.json(status);
+        assert_eq!(app.read(&path).await["decision"], "continue");
+    }
+    // With even odds, the predictor's order is the best guess.
+    assert_eq!(app.post(&format!("{path}/stop"), json!({})).await.json(200)["winner"], 1);
+}
+
+#[tokio::test]
+async fn a_ranking_brings_its_rate_and_is_refused_if_it_has_counts() {
+    let app = App::start().await;
+    let request = json!({"variants": [CURIOUS, DULL], "assumed_ctr": 0.25});
+    let from_ranking = json!({"ranking_id": app.rank(request.clone()).await["id"]});
+    assert_eq!(
+        start(&app, from_ranking).await.1["impressions_needed"],
+        start(&app, request).await.1["impressions_needed"]
+    );
+    let counted = json!({"text": DULL, "impressions": 900, "clicks": 90});
+    let ranking = app.rank(json!({"variants": [counted, CURIOUS]})).await;
+    app.post("/v1/experiments", json!({"ranking_id": ranking["id"]})).await.refused(422, "counts");
+    assert!(app.rank(json!({"variants": [DULL, DULL]})).await["verdict"].is_null());
 }

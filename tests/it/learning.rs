@@ -223,3 +223,24 @@ async fn a_rankers_own_language_is_familiar_to_it() {
         json!({"variants": variants, "predictor": {"kind": "ranker", "ranker_id": ranker["id"]}});
     assert_eq!(app.rank(request).await["warnings"], json!([]));
 }
+
+#[test]
+fn a_large_effect_is_stated_in_full_whatever_the_outcomes_scale() {
+    let forms: [fn(f64) -> Outcome; 3] =
+        [|x| Outcome::Rate(0.2 * x), |x| Outcome::Amount(900.0 * x), |x| Outcome::Amount(0.05 * x)];
+    for form in forms {
+        let mut rng = made_up::rng(7);
+        let send = |day: usize| {
+            let (mark, factor) = if day.is_multiple_of(20) { ("?", 2.0) } else { (".", 1.0) };
+            PastSend {
+                text: format!("{}{mark}", made_up::headline(&mut rng)),
+                outcome: form(factor * rng.random_range(0.95..1.05)),
+                ..PastSend::default()
+            }
+        };
+        let sends: Vec<_> = (0..300).map(send).collect();
+        let found = Patterns::of(&history::windows(&sends), "opens").patterns;
+        assert_eq!(found[0].kind, TraitKind::Question);
+        assert!((found[0].effect - 1.0).abs() < 0.05, "{found:?}");
+    }
+}

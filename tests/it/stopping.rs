@@ -24,7 +24,7 @@ pub fn serve(test: &mut LiveTest, impressions: f64, rates: &[f64], rng: &mut Cha
         let impressions = (impressions * share).round() as u64;
         Counts { impressions, clicks: Binomial::new(impressions, rate).unwrap().sample(rng) }
     });
-    test.add(&shown.enumerate().collect::<Vec<_>>()).unwrap();
+    test.add(&shown.enumerate().collect::<Vec<_>>(), None).unwrap();
     test.advance();
     expected
 }
@@ -70,4 +70,31 @@ fn equals_seldom_have_a_winner() {
 fn the_better_variant_wins_against_the_prediction() {
     let wins = wins(&[0.03, 0.05], 40);
     assert!(wins[1] >= 0.9 && wins[0] <= 0.01);
+}
+
+#[test]
+fn clicks_that_come_a_poll_late_make_no_winner_if_they_name_their_period() {
+    let has_winner = |&seed: &u64| {
+        let sharp = Calibration { slope: 1.0, slope_sd: 0.0, residual_sd: 0.23, base_logit: None };
+        let (mut test, mut rng) = (predicted(&[0.3, 0.0], Some(sharp)), made_up::rng(seed));
+        let mut late = (Vec::new(), 0);
+        for _ in 0..40 {
+            let period = test.periods.len() - 1;
+            let shown: Vec<u64> = test.shares().iter().map(|share| (1e3 * share) as u64).collect();
+            let impressions = shown.iter().map(|&impressions| Counts { impressions, clicks: 0 });
+            test.add(&impressions.enumerate().collect::<Vec<_>>(), None).unwrap();
+            test.advance();
+            test.add(&late.0, Some(late.1)).unwrap();
+            test.advance();
+            let clicks = shown.iter().map(|&shown| Counts {
+                impressions: 0,
+                clicks: Binomial::new(shown, 0.2).unwrap().sample(&mut rng),
+            });
+            late = (clicks.enumerate().collect(), period);
+        }
+        test.ending.is_some_and(|ending| ending.cause == EndedBy::Evidence)
+    };
+    let winners = (0..200).into_par_iter().filter(has_winner).count();
+    println!("late clicks: {winners} of 200");
+    assert!(winners <= 10);
 }

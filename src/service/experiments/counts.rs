@@ -27,6 +27,9 @@ pub struct CountsRequest {
     /// What is new since your last post. A variant with nothing new can be left out.
     #[schema(min_items = 1, max_items = 100)]
     pub variants: Vec<NewCounts>,
+    /// The `period` whose shares they were shown by. Send it if clicks or posts can lag behind the
+    /// shares. Defaults to the current one.
+    pub period: Option<usize>,
 }
 
 #[derive(Debug, Deserialize, ToSchema)]
@@ -41,6 +44,7 @@ pub struct NewCounts {
 struct Post {
     experiment_id: Uuid,
     increments: Vec<(usize, Counts)>,
+    period: Option<usize>,
     idempotency: Option<Idempotency>,
 }
 
@@ -120,8 +124,10 @@ fn apply(
         check_repeat(earlier, once)?;
         return Ok(false);
     }
-    experiment.test.add(&post.increments)?;
-    experiment.test.advance();
+    experiment.test.add(&post.increments, post.period)?;
+    if !experiment.test.is_one_sided(&post.increments) {
+        experiment.test.advance();
+    }
     if let Some(Idempotency { key, request_hash }) = post.idempotency.clone() {
         earlier.insert(key, Earlier { request_hash, resource_id: experiment.id });
     }
@@ -144,7 +150,7 @@ impl Service {
             |NewCounts { index, impressions, clicks }| (index, Counts { impressions, clicks });
         let increments = request.variants.into_iter().map(increment).collect();
         let (sender, answered) = oneshot::channel();
-        let post = Post { experiment_id, increments, idempotency };
+        let post = Post { experiment_id, increments, period: request.period, idempotency };
         self.counts.0.try_send((post, sender)).map_err(|_| Error::Busy)?;
         Ok(answered.await.map_err(|_| Error::Busy)??.into())
     }

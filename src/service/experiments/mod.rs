@@ -24,6 +24,7 @@ use crate::experiment::{LiveTest, PredictedScore, Prediction};
 use crate::invalid::{self, Invalid, in_range};
 use crate::limits;
 use crate::predict::PredictorSpec;
+use crate::ranker::odds::CtrSource;
 use crate::store::experiments::{ExperimentFilter, LockedExperiments, Origin, StoredExperiment};
 use crate::store::idempotency::Idempotency;
 use crate::store::spec::Status;
@@ -127,8 +128,13 @@ impl Service {
         if let Some(id) = request.dataset_id {
             self.check_takes_counts(id).await?;
         }
-        let Ranking { id, job_id, predictor, odds_basis, mut variants, .. } =
+        let Ranking { id, job_id, predictor, odds_basis, mut variants, live_test, .. } =
             self.prediction_for(request).await?;
+        if variants.iter().any(|variant| variant.counts.is_some()) {
+            let message = "that ranking has counts; start from its texts, and then post the counts";
+            return Err(Invalid::new("ranking_id", message).into());
+        }
+        let live_test = live_test.filter(|test| test.ctr_source == Some(CtrSource::Request));
         let dataset_id = match (request.dataset_id, predictor.ranker_id) {
             (None, Some(ranker_id)) => self.dataset_for_results(ranker_id).await?,
             (named, _) => named,
@@ -143,7 +149,7 @@ impl Service {
                 .map(|v| PredictedScore { score: v.score, trust: f64::from(!v.unfamiliar) })
                 .collect(),
             calibration: odds_basis.as_ref().map(|basis| basis.calibration),
-            assumed_ctr: request.assumed_ctr,
+            assumed_ctr: request.assumed_ctr.or(live_test.map(|test| test.assumed_ctr)),
         };
         Ok(StoredExperiment {
             id: Uuid::now_v7(),

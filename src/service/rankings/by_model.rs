@@ -68,7 +68,7 @@ impl Service {
     pub(super) async fn follow_job(&self, job_id: Uuid, pending: Pending) -> Result<Ranking> {
         let job = self.job_row(job_id).await?;
         if job.status != Status::Succeeded {
-            return Ok(pending.ranking.as_of(job));
+            return Ok(pending.ranking.with_state_of(job));
         }
         // It was completed between the two reads.
         let result = self.store.ranking(pending.ranking.id).await?.and_then(|row| row.result);
@@ -81,7 +81,7 @@ impl Service {
         let pending: Pending = serde_json::from_str(&pending.ok_or(Error::NotFound("ranking"))?)?;
         let scored = scores(&self.study(&job).await?, &pending.entries)
             .ok_or_else(|| anyhow::anyhow!("a variant of a finished ranking has no score"))?;
-        let mut ranking = Ranking { reason: None, ..pending.ranking.as_of(job) };
+        let mut ranking = Ranking { reason: None, ..pending.ranking.with_state_of(job) };
         ranking.odds_basis =
             ranking.odds_basis.or(pending.calibration.map(OddsBasis::of_earlier_job));
         ranking.complete(&pending.entries, scored, pending.assumed_ctr);
@@ -99,7 +99,7 @@ impl CompleteRanking for Service {
 }
 
 impl Ranking {
-    fn as_of(self, job: JobRow) -> Self {
+    fn with_state_of(self, job: JobRow) -> Self {
         let Job { status, reason, warnings, cost_usd, .. } = job.into();
         Self { status, reason, warnings, cost_usd, ..self }
     }

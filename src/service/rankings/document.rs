@@ -7,6 +7,7 @@ use uuid::Uuid;
 
 use super::basis::OddsBasis;
 use super::request::{Entry, first_copies};
+use crate::corpus::Counts;
 use crate::invalid::excerpt;
 use crate::predict::{Predictor, UsedPredictor};
 use crate::ranker::odds::{Call, Contender, Lift, LiveTest, Odds, ranks};
@@ -45,6 +46,9 @@ pub struct Ranked {
     pub text: String,
     /// The index of an earlier variant with the same text. That one has the odds, and this one 0.
     pub copy_of: Option<usize>,
+    /// Its live counts, as they were sent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub counts: Option<Counts>,
     /// From 1. Tied variants share a rank.
     pub rank: usize,
     /// The predictor's own score, without live counts.
@@ -128,6 +132,7 @@ impl Ranking {
                 index,
                 text: entry.text.clone(),
                 copy_of,
+                counts: has_counts.then_some(entry.outcome),
                 rank: rank[at],
                 score: contenders[at].score,
                 win_probability: odds.as_ref().map(|odds| share * odds.win_probability[at]),
@@ -139,6 +144,7 @@ impl Ranking {
         });
         self.variants = ranked.collect();
         self.variants.sort_by_key(|variant| (variant.rank, variant.copy_of.is_some()));
+        let odds = odds.filter(|_| contenders.len() > 1);
         self.verdict = odds.as_ref().map(|odds| odds.call(&contenders));
         let live_test =
             odds.filter(|_| self.verdict == Some(Call::TooClose)).and_then(|odds| odds.live_test());

@@ -64,6 +64,9 @@ struct Row<'a> {
     weight: f64,
     /// Its log value less its group's mean, and less the effects found so far.
     left: f64,
+    log_value: f64,
+    /// How much of its log value was cut off, for lying far from its neighbours.
+    cut_off: f64,
 }
 
 /// A trait as a regressor.
@@ -97,7 +100,8 @@ impl<'a> Table<'a> {
                 let centre =
                     group.iter().map(|text| text.weight * text.log_value).sum::<f64>() / total;
                 let first = table.rows.len();
-                for Compared { text, log_value, weight } in group {
+                for (at, Compared { text, log_value, weight }) in group.into_iter().enumerate() {
+                    let send = package.stretch.map(|_| package.variants[at].outcome);
                     let next = numbers.len();
                     let story = *numbers
                         .entry(of_test.unwrap_or_else(|| story::fingerprint(text)))
@@ -108,6 +112,8 @@ impl<'a> Table<'a> {
                         story,
                         weight,
                         left: log_value - centre,
+                        log_value,
+                        cut_off: send.map_or(0.0, |send| send.log_value() - log_value),
                     });
                 }
                 table.groups.push(first..table.rows.len());
@@ -237,6 +243,37 @@ impl<'a> Table<'a> {
         chosen
     }
 
+    /// Gives back what was cut off, as far as the chosen traits explain it. Otherwise a large effect
+    /// would be taken for a run of outliers, and understated.
+    fn restore(&mut self, chosen: &mut [Candidate]) {
+        for _ in 0..30 {
+            let (dispersion, mut moved) = (self.dispersion(), 0.0);
+            for group in &self.groups {
+                let rows = &mut self.rows[group.clone()];
+                for row in &mut *rows {
+                    let reach = comparison::FARTHEST * (dispersion / row.weight).sqrt();
+                    let room = (row.left + row.cut_off).clamp(-reach, reach) - row.left;
+                    let back = room.clamp(row.cut_off.min(0.0), row.cut_off.max(0.0));
+                    (row.left, row.cut_off) = (row.left + back, row.cut_off - back);
+                    moved += back.abs();
+                }
+                let centre = rows.iter().map(|row| row.weight * row.left).sum::<f64>()
+                    / rows.iter().map(|row| row.weight).sum::<f64>();
+                rows.iter_mut().for_each(|row| row.left -= centre);
+            }
+            if moved < 1e-3 {
+                break;
+            }
+            self.take_out(chosen);
+        }
+    }
+
+    /// The typical log value of the texts that those with a trait are compared with.
+    fn level_without(&self, candidate: &Candidate) -> f64 {
+        let without = candidate.contrasts.iter().filter(|(_, contrast)| *contrast < 0.0);
+        mean(without.map(|&(row, _)| self.rows[row].log_value)).unwrap_or(0.0)
+    }
+
     fn examples(&self, candidate: &Candidate) -> (usize, Vec<String>) {
         let with_trait = candidate.contrasts.iter().filter(|(_, contrast)| *contrast > 0.0);
         let mut rows: Vec<&Row> = with_trait.map(|&(row, _)| &self.rows[row]).collect();
@@ -257,22 +294,29 @@ impl Patterns {
         let usual_length = lengths.get(lengths.len() / 2).copied().unwrap_or(0);
         let candidates = table.candidates(usual_length);
         let looked_at = candidates.len();
-        let chosen = table.choose(candidates);
+        let mut chosen = table.choose(candidates);
+        if !chosen.is_empty() {
+            table.restore(&mut chosen);
+        }
 
-        let outcomes =
-            packages.iter().flat_map(Package::outcomes).filter(|outcome| outcome.reaches(1));
-        let level =
-            mean(outcomes.filter(|o| !matches!(o, Outcome::Amount(_))).map(Outcome::log_value));
-        let relative = |gap: f64| {
-            level.map_or(gap.exp(), |level| logistic(level + gap) / logistic(level)) - 1.0
+        let mut outcomes = packages.iter().flat_map(Package::outcomes);
+        let is_amount = outcomes.all(|outcome| matches!(outcome, Outcome::Amount(_)));
+        let relative = |level: f64, gap: f64| {
+            let ratio = match is_amount {
+                true if level > 1e-6 => (level + gap).exp_m1().max(0.0) / level.exp_m1(),
+                true => gap.exp(),
+                false => logistic(level + gap) / logistic(level),
+            };
+            ratio - 1.0
         };
         let dispersion = table.dispersion();
         let pattern = |candidate: &Candidate| {
             let margin = candidate.bar * table.measure(candidate, dispersion).1;
             // One that later traits turned out to explain is no finding.
             (candidate.effect.abs() > margin).then(|| {
+                let level = table.level_without(candidate);
                 let [low, effect, high] =
-                    [-margin, 0.0, margin].map(|step| relative(candidate.effect + step));
+                    [-margin, 0.0, margin].map(|step| relative(level, candidate.effect + step));
                 let [near, far] = if effect > 0.0 { [low, high] } else { [high, low] };
                 let [size, near, far] = [effect, near, far].map(|share| 100.0 * share.abs());
                 let (texts, examples) = table.examples(candidate);
