@@ -42,7 +42,7 @@ impl Store {
         jobs::insert(&mut tx, job).await?;
         sqlx::query!(
             "with named as (
-                 insert into ranker_names values ($2, 1)
+                 insert into ranker_names values (lower($2), 1)
                  on conflict (name) do update set last_version = ranker_names.last_version + 1
                  returning last_version)
              insert into rankers (id, name, dataset_id, job_id, encoder, version)
@@ -105,7 +105,8 @@ impl Store {
         version: Option<i32>,
     ) -> Result<Option<Uuid>> {
         let sql = sqlx::query_scalar!(
-            "select id from rankers where name = $1 and version = coalesce($2, version) and hash is not null
+            "select id from rankers
+             where lower(name) = lower($1) and version = coalesce($2, version) and hash is not null
              order by version desc limit 1",
             name,
             version
