@@ -1,6 +1,9 @@
 //! Which rows are sends, what their outcome is, and in which order they stand.
 
+use serde_json::json;
+
 use crate::exports::{outcomes, questions, read_with};
+use crate::support::{App, made_up};
 
 fn dates(cells: &[&str], query: &str) -> Vec<String> {
     let sends = read_with(history(cells), query).unwrap().contents.sends;
@@ -166,4 +169,49 @@ fn rows_without_a_date_or_a_result_are_counted_and_a_newer_paste_wins() {
     );
     assert_eq!(imported.contents.sends[1].list, "y");
     assert_eq!(read_with(file, "list_column=").unwrap().contents.sends[1].list, "");
+}
+
+/// Sixty sends, each with the cell `best` or `other`.
+fn alternating(outcome: &str, best: &str, other: &str) -> String {
+    let mut rng = made_up::rng(1);
+    let row = |day: usize| {
+        let (text, cell) = (made_up::headline(&mut rng), [best, other][day % 2]);
+        format!("2026-{:02}-{:02},{text},{cell},{}\n", 1 + day / 20, 1 + day % 20, day % 7)
+    };
+    format!("Date,Title,{outcome},vendor\n{}", (0..60).map(row).collect::<String>())
+}
+
+#[tokio::test]
+async fn a_report_names_a_historys_outcome_and_its_groups() {
+    let app = App::start().await;
+    for (file, shown) in [
+        (alternating("Views", "8086", "12"), ["Real views", "<td>8,086</td>"]),
+        (alternating("Open rate", "41.5%", "30%"), ["Real open rate", "<td>41.50%</td>"]),
+    ] {
+        let predictors = json!([{"kind": "length"}, {"kind": "column", "column": "vendor"}]);
+        let job = app.evaluate(&app.dataset(file).await, predictors).await;
+        let report = app.get(&format!("{job}/report")).await.text();
+        for part in shown.into_iter().chain(["groups of sends"]) {
+            assert!(report.contains(part), "{part}: {report}");
+        }
+        for part in ["CTR", "tests", "Tests"] {
+            assert!(!report.contains(part), "{part}: {report}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_rankers_name_is_the_same_in_any_case() {
+    let app = App::start().await;
+    let mut rankers = Vec::new();
+    for query in ["name=Newsletter", "name=newsletter"] {
+        let dataset = app.upload(query, alternating("Views", "90", "12")).await.json(201);
+        rankers.push(app.train(&dataset["id"]).await);
+    }
+    assert_eq!([&rankers[0]["version"], &rankers[1]["version"]], [1, 2]);
+    for (name, ranker) in [("newsletter@1", &rankers[0]), ("NEWSLETTER", &rankers[1])] {
+        let predictor = json!({"kind": "ranker", "ranker": name});
+        let ranking = app.rank(json!({"variants": ["One", "Two"], "predictor": predictor})).await;
+        assert_eq!(ranking["predictor"]["ranker_id"], ranker["id"]);
+    }
 }

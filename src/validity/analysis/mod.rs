@@ -14,6 +14,7 @@ use super::ceiling::NoiseCeiling;
 use super::pooling::Aggregation;
 use super::screen::Screen;
 use super::study::Study;
+use crate::corpus::Outcome;
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Analysis {
@@ -33,6 +34,9 @@ pub struct Analysis {
     pub ctr_gain: Option<Vec<worth::CtrGain>>,
     /// Analyses that need packages which the job did not score.
     pub unavailable: Vec<Unavailable>,
+    /// Shows which form the study's outcomes have.
+    #[serde(skip)]
+    pub first_outcome: Option<Outcome>,
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -86,6 +90,12 @@ impl Analysis {
             power: worth::detectable(study, &cases, aggregation),
             ctr_gain: everything.as_ref().map(|all| worth::ctr_gains(study, all, aggregation)),
             unavailable: unavailable.collect(),
+            first_outcome: study
+                .packages
+                .iter()
+                .flat_map(|p| &p.variants)
+                .map(|v| v.outcome)
+                .next(),
             rq1,
         }
     }

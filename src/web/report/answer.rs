@@ -1,6 +1,7 @@
 //! The report's opening: what was found, in plain words.
 
 use super::blocks::{count, interval, maybe, percent};
+use super::terms::Terms;
 use crate::service::jobs::Job;
 use crate::validity::analysis::Analysis;
 use crate::validity::screen::Screen;
@@ -13,7 +14,8 @@ pub struct Answer {
 }
 
 impl Answer {
-    pub fn of(job: &Job, analysis: &Analysis) -> Self {
+    pub fn of(job: &Job, analysis: &Analysis, terms: &Terms) -> Self {
+        let Terms { packages, outcome, .. } = terms;
         let metrics = &analysis.rq1.metrics;
         let mut ranked: Vec<&Validity> = metrics.predictors.iter().collect();
         let merit = |p: &Validity| p.metrics.kendall_tau_b.mean.unwrap_or(-2.0);
@@ -29,9 +31,9 @@ impl Answer {
                 maybe(best.random_top1, percent)
             ),
             None if ranked.iter().all(|predictor| predictor.verdict == Verdict::TooFewPackages) => {
-                "There are too few tests to tell whether any predictor works.".to_owned()
+                format!("There are too few {packages} to tell whether any predictor works.")
             }
-            None => "No predictor was shown to rank these tests meaningfully.".to_owned(),
+            None => format!("No predictor was shown to rank these {packages} meaningfully."),
         };
 
         let tests = match metrics.screen {
@@ -44,34 +46,35 @@ impl Answer {
             "This rests on {} {tests}, where a random pick finds the winner {chance} of the time.",
             count(metrics.packages)
         )];
-        sentences.extend(ranked.iter().map(|predictor| about(predictor)));
+        sentences.extend(ranked.iter().map(|predictor| about(predictor, packages)));
         if let [first, second, ..] = ranked[..] {
             let between = |gap: &&Gap| {
                 [&gap.a, &gap.b].iter().all(|name| [&first.name, &second.name].contains(name))
             };
-            sentences.extend(metrics.gaps.iter().find(between).and_then(compare));
+            sentences
+                .extend(metrics.gaps.iter().find(between).and_then(|gap| compare(gap, packages)));
         }
         let gains = analysis.ctr_gain.iter().flatten();
         sentences.extend(gains.filter(|gain| best.is_some_and(|best| best.name == gain.name)).map(|gain| {
             let change = interval(&gain.relative, percent);
-            format!("Over all eligible tests, following “{}” instead of choosing at random changes CTR by {change}.", gain.name)
+            format!("Over all eligible tests, following “{}” instead of choosing at random changes the {outcome} by {change}.", gain.name)
         }));
 
         let mut cautions = job.warnings.clone();
         if metrics.partial {
-            cautions.insert(0, format!("Partial: the job is {}, so these figures come from a random sample of its tests.", job.status));
+            cautions.insert(0, format!("Partial: the job is {}, so these figures come from a random sample of its {packages}.", job.status));
         }
         Self { headline, sentences, cautions }
     }
 }
 
-fn about(predictor: &Validity) -> String {
+fn about(predictor: &Validity, packages: &str) -> String {
     let (name, top1) = (&predictor.name, &predictor.metrics.top1);
     let picks = interval(top1, percent);
     let finding = match predictor.verdict {
         Verdict::TooFewPackages => {
             format!(
-                "“{name}” scored {} tests of {} separate stories, and a verdict takes {FEWEST_STORIES} stories.",
+                "“{name}” scored {} {packages} of {} separate stories, and a verdict takes {FEWEST_STORIES} stories.",
                 top1.n,
                 top1.independent()
             )
@@ -98,7 +101,7 @@ fn about(predictor: &Validity) -> String {
     }
 }
 
-fn compare(gap: &Gap) -> Option<String> {
+fn compare(gap: &Gap, packages: &str) -> Option<String> {
     let tau = &gap.metrics.kendall_tau_b;
     let (better, worse) = if tau.mean? >= 0.0 { (&gap.a, &gap.b) } else { (&gap.b, &gap.a) };
     Some(match gap.verdict {
@@ -107,6 +110,8 @@ fn compare(gap: &Gap) -> Option<String> {
         Verdict::NotMeaningful if tau.above_zero() || tau.below_zero() => {
             format!("“{better}” is a little better than “{worse}”.")
         }
-        Verdict::NotMeaningful => format!("These tests cannot tell “{better}” from “{worse}”."),
+        Verdict::NotMeaningful => {
+            format!("These {packages} cannot tell “{better}” from “{worse}”.")
+        }
     })
 }

@@ -5,7 +5,7 @@ use crate::validity::analysis::agreement::Disagreement;
 use crate::validity::bootstrap::Estimate;
 
 pub struct Section {
-    pub title: &'static str,
+    pub title: String,
     pub blocks: Vec<Block>,
 }
 
@@ -45,6 +45,18 @@ fn with_minus(number: String) -> String {
 
 pub fn percent(share: f64) -> String {
     with_minus(format!("{:.1}%", 100.0 * share))
+}
+
+pub fn rate(share: f64) -> String {
+    format!("{:.2}%", 100.0 * share)
+}
+
+/// A plain number, with up to three decimals.
+pub fn amount(value: f64) -> String {
+    let digits = format!("{:.3}", value.abs());
+    let (whole, fraction) = digits.split_at(digits.len() - ".000".len());
+    let sign = if value < 0.0 { "−" } else { "" };
+    format!("{sign}{}{}", count(whole), fraction.trim_end_matches('0').trim_end_matches('.'))
 }
 
 pub fn points(gap: f64) -> String {

@@ -2,6 +2,7 @@
 
 use super::blocks::{Block, Section, count, decimal, interval, maybe, percent, points, usd};
 use super::charts::{Along, Bars, Forest, Line, Plot};
+use super::terms::Terms;
 use crate::service::jobs::Job;
 use crate::validity::analysis::Analysis;
 use crate::validity::analysis::robustness::Breakdown;
@@ -13,22 +14,24 @@ use crate::validity::summary::{Validity, Verdict};
 const DISPUTES_SHOWN: usize = 5;
 const PAIRS_SHOWN: usize = 3;
 
-pub fn sections(job: &Job, analysis: &Analysis) -> Vec<Section> {
+pub fn sections(job: &Job, analysis: &Analysis, terms: &Terms) -> Vec<Section> {
+    let choice = format!("Does the choice of {} matter?", terms.packages);
+    let detectable = format!("What these {} can detect", terms.packages);
     [
-        ("Each predictor against chance", against_chance(analysis)),
-        ("Predictors against each other", gaps(analysis)),
-        ("Do the odds hold?", odds(analysis)),
+        ("Each predictor against chance", against_chance(analysis, terms)),
+        ("Predictors against each other", gaps(analysis, terms)),
+        ("Do the odds hold?", odds(analysis, terms)),
         ("Which tests count", funnel(job, analysis)),
         ("Are clearer results easier to predict?", strength(analysis)),
-        ("What following a predictor gains", gain(analysis)),
+        ("What following a predictor gains", gain(analysis, terms)),
         ("Does the pooling rule matter?", pooling(analysis)),
         ("Cost against validity", cost(analysis)),
         ("How many draws are enough?", draws(analysis)),
-        ("Does the choice of tests matter?", sensitivity(analysis)),
-        ("What these tests can detect", power(analysis)),
-        ("Where predictors disagree", disagreements(analysis)),
+        (choice.as_str(), sensitivity(analysis, terms)),
+        (detectable.as_str(), power(analysis, terms)),
+        ("Where predictors disagree", disagreements(analysis, terms)),
     ]
-    .map(|(title, blocks)| Section { title, blocks })
+    .map(|(title, blocks)| Section { title: title.to_owned(), blocks })
     .into()
 }
 
@@ -36,11 +39,11 @@ fn index_of(analysis: &Analysis, name: &str) -> usize {
     analysis.rq1.metrics.predictors.iter().position(|p| p.name == name).unwrap_or(0)
 }
 
-fn verdict(verdict: Verdict) -> String {
+fn verdict(verdict: Verdict, terms: &Terms) -> String {
     match verdict {
         Verdict::Meaningful => "meaningful",
         Verdict::NotMeaningful => "not meaningful",
-        Verdict::TooFewPackages => "too few tests",
+        Verdict::TooFewPackages => return format!("too few {}", terms.packages),
     }
     .to_owned()
 }
@@ -50,7 +53,7 @@ fn needs_all(analysis: &Analysis, name: &str) -> Vec<Block> {
     missing.map(|missing| Block::text(format!("Not available. {}", missing.message))).collect()
 }
 
-fn against_chance(analysis: &Analysis) -> Vec<Block> {
+fn against_chance(analysis: &Analysis, terms: &Terms) -> Vec<Block> {
     let metrics = &analysis.rq1.metrics;
     let rows = |of: fn(&Validity) -> (Estimate, f64)| {
         let predictors = metrics.predictors.iter().enumerate();
@@ -66,15 +69,15 @@ fn against_chance(analysis: &Analysis) -> Vec<Block> {
             maybe(spearman_rho.mean, decimal),
             format!("{} (n\u{a0}{})", maybe(gamma.mean, decimal), count(gamma.n)),
             count(behaviour.tied_at_top),
-            verdict(p.verdict),
+            verdict(p.verdict, terms),
         ]
     });
     vec![
         Block::text(format!(
-            "Bars are 95% intervals, and the dashed line is chance on the tests that each predictor scored. Kendall’s τ-b compares the whole \
+            "Bars are 95% intervals, and the dashed line is chance on the {} that each predictor scored. Kendall’s τ-b compares the whole \
              order, from −1 (reversed) to 1 (right). A predictor is meaningful if its τ-b is at \
              least {:.2} and the interval excludes 0.",
-            metrics.threshold
+            terms.packages, metrics.threshold
         )),
         Block::Forest(Forest::new(
             "Picks the winner",
@@ -89,7 +92,7 @@ fn against_chance(analysis: &Analysis) -> Vec<Block> {
         Block::table(
             [
                 "Predictor",
-                "Tests",
+                terms.heading,
                 "Picks the worst",
                 "Lift captured",
                 "Spearman ρ",
@@ -102,7 +105,7 @@ fn against_chance(analysis: &Analysis) -> Vec<Block> {
     ]
 }
 
-fn gaps(analysis: &Analysis) -> Vec<Block> {
+fn gaps(analysis: &Analysis, terms: &Terms) -> Vec<Block> {
     let gaps = &analysis.rq1.metrics.gaps;
     let rows = gaps.iter().map(|gap| {
         let PerMetric { top1, kendall_tau_b, .. } = &gap.metrics;
@@ -111,17 +114,20 @@ fn gaps(analysis: &Analysis) -> Vec<Block> {
             count(top1.n),
             interval(top1, points),
             interval(kendall_tau_b, decimal),
-            verdict(gap.verdict),
+            verdict(gap.verdict, terms),
         ]
     });
     let blocks = vec![
-        Block::text("Each gap is paired: it uses only the tests that both predictors scored."),
-        Block::table(["Gap", "Tests", "Picks the winner, in points", "τ-b", "Verdict"], rows),
+        Block::text(format!(
+            "Each gap is paired: it uses only the {} that both predictors scored.",
+            terms.packages
+        )),
+        Block::table(["Gap", terms.heading, "Picks the winner, in points", "τ-b", "Verdict"], rows),
     ];
     if gaps.is_empty() { Vec::new() } else { blocks }
 }
 
-fn odds(analysis: &Analysis) -> Vec<Block> {
+fn odds(analysis: &Analysis, terms: &Terms) -> Vec<Block> {
     let predictors = analysis.rq1.metrics.predictors.iter();
     let rows: Vec<_> = predictors
         .filter_map(|p| {
@@ -137,7 +143,7 @@ fn odds(analysis: &Analysis) -> Vec<Block> {
         Block::text(
             "The error is the mean gap between the odds that a ranker gave and how often such variants won. A log loss below that of even odds means that its odds were worth having.",
         ),
-        Block::table(["Predictor", "Tests", "Error", "Log loss", "With even odds"], rows),
+        Block::table(["Predictor", terms.heading, "Error", "Log loss", "With even odds"], rows),
     ]
 }
 
@@ -211,7 +217,7 @@ fn strength(analysis: &Analysis) -> Vec<Block> {
     ]
 }
 
-fn gain(analysis: &Analysis) -> Vec<Block> {
+fn gain(analysis: &Analysis, terms: &Terms) -> Vec<Block> {
     let Some(gains) = &analysis.ctr_gain else { return needs_all(analysis, "ctr_gain") };
     let rows = gains
         .iter()
@@ -222,7 +228,11 @@ fn gain(analysis: &Analysis) -> Vec<Block> {
         Block::text(
             "This uses all eligible tests, since before a test nobody knows whether it will have a clear winner.",
         ),
-        Block::Forest(Forest::new("CTR of the pick over a random pick", percent, rows)),
+        Block::Forest(Forest::new(
+            format!("Gain in {} over a random pick", terms.outcome),
+            percent,
+            rows,
+        )),
     ]
 }
 
@@ -333,7 +343,7 @@ fn draws(analysis: &Analysis) -> Vec<Block> {
     if curves.is_empty() { Vec::new() } else { blocks }
 }
 
-fn sensitivity(analysis: &Analysis) -> Vec<Block> {
+fn sensitivity(analysis: &Analysis, terms: &Terms) -> Vec<Block> {
     let main = &analysis.rq1.metrics;
     // Leaving out what a dataset does not have would only repeat a row.
     let subsets = analysis
@@ -353,16 +363,16 @@ fn sensitivity(analysis: &Analysis) -> Vec<Block> {
             ]
         })
     });
-    vec![Block::table(["Tests", "Predictor", "n", "Chance", "Picks the winner", "τ-b"], rows)]
+    vec![Block::table([terms.heading, "Predictor", "n", "Chance", "Picks the winner", "τ-b"], rows)]
 }
 
-fn power(analysis: &Analysis) -> Vec<Block> {
+fn power(analysis: &Analysis, terms: &Terms) -> Vec<Block> {
     let metrics = &analysis.rq1.metrics;
     let ceiling = analysis.noise_ceiling.as_ref().and_then(|ceiling| ceiling.under(metrics.screen));
     let ceiling = ceiling.and_then(|ceiling| ceiling.top1.zip(ceiling.kendall_tau_b)).map(|(top1, tau)| {
         format!(
-            "The real results are noisy too: by simulation, even a predictor that knew each true CTR would pick about {:.0}% of these winners, with τ-b {tau:.2}.",
-            100.0 * top1
+            "The real results are noisy too: by simulation, even a predictor that knew each true {} would pick about {:.0}% of these winners, with τ-b {tau:.2}.",
+            terms.outcome, 100.0 * top1
         )
     });
     let rows = analysis.power.iter().map(|row| {
@@ -377,8 +387,9 @@ fn power(analysis: &Analysis) -> Vec<Block> {
             count(row.power.packages_needed),
         ]
     });
-    let needed = format!("Tests needed for {:.2}", metrics.threshold);
-    let table = Block::table(["At power 0.8", "Tests", "Smallest detectable τ-b", &needed], rows);
+    let needed = format!("{} needed for {:.2}", terms.heading, metrics.threshold);
+    let table =
+        Block::table(["At power 0.8", terms.heading, "Smallest detectable τ-b", &needed], rows);
     ceiling
         .map(Block::Text)
         .into_iter()
@@ -386,14 +397,14 @@ fn power(analysis: &Analysis) -> Vec<Block> {
         .collect()
 }
 
-fn disagreements(analysis: &Analysis) -> Vec<Block> {
+fn disagreements(analysis: &Analysis, terms: &Terms) -> Vec<Block> {
     let pairs =
         analysis.rq1.disagreements.iter().filter(|pair| pair.different_picks > 0).take(PAIRS_SHOWN);
     let blocks = pairs.flat_map(|pair| {
         let (a, b) = (pair.a.clone(), pair.b.clone());
         let text = format!(
-            "“{a}” and “{b}” pick differently in {} of {} tests. “{a}” is the one that is right in {}, and “{b}” in {}. These have the clearest real results:",
-            count(pair.different_picks), count(pair.n), count(pair.a_right), count(pair.b_right)
+            "“{a}” and “{b}” pick differently in {} of {} {}. “{a}” is the one that is right in {}, and “{b}” in {}. These have the clearest real results:",
+            count(pair.different_picks), count(pair.n), terms.packages, count(pair.a_right), count(pair.b_right)
         );
         let packages = pair.packages.iter().take(DISPUTES_SHOWN).cloned().collect();
         [Block::Text(text), Block::Disputes { a, b, packages }]

@@ -5,12 +5,15 @@ mod blocks;
 mod charts;
 mod findings;
 mod provenance;
+mod terms;
 
 use askama::Template;
 
 use crate::service::jobs::Job;
 use crate::validity::analysis::Analysis;
+use crate::validity::analysis::agreement::Disputed;
 use blocks::{Block, Section};
+use terms::Terms;
 
 pub const STYLE: &str = include_str!("../../../templates/report.css");
 
@@ -21,12 +24,21 @@ struct Report<'a> {
     dataset: &'a str,
     answer: answer::Answer,
     sections: Vec<Section>,
+    terms: Terms,
+}
+
+impl Report<'_> {
+    fn outcome_of(&self, variant: &Disputed) -> String {
+        (self.terms.format)(variant.ctr)
+    }
 }
 
 pub fn render(job: &Job, analysis: &Analysis) -> askama::Result<String> {
-    let mut sections = findings::sections(job, analysis);
-    sections.push(provenance::section(job, analysis));
+    let terms = Terms::of(job, analysis);
+    let mut sections = findings::sections(job, analysis, &terms);
+    sections.push(provenance::section(job, analysis, &terms));
     sections.retain(|section| !section.blocks.is_empty());
     let dataset = job.spec.dataset.as_ref().map_or("", |source| &source.name);
-    Report { style: STYLE, dataset, answer: answer::Answer::of(job, analysis), sections }.render()
+    let answer = answer::Answer::of(job, analysis, &terms);
+    Report { style: STYLE, dataset, answer, sections, terms }.render()
 }

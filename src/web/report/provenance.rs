@@ -1,12 +1,13 @@
 //! Where a report's numbers come from.
 
 use super::blocks::{Block, Section, count, usd};
+use super::terms::Terms;
 use crate::predict::{FrozenRanker, Method, Predictor};
 use crate::service::jobs::Job;
 use crate::validity::analysis::Analysis;
 use crate::validity::study::{Profile, Resampling};
 
-pub fn section(job: &Job, analysis: &Analysis) -> Section {
+pub fn section(job: &Job, analysis: &Analysis, terms: &Terms) -> Section {
     let (spec, metrics) = (&job.spec, &analysis.rq1.metrics);
     let mut facts = vec![("Job".to_owned(), format!("{}, {}", job.id, job.status))];
     let mut add = |name: &str, value: String| facts.push((name.to_owned(), value));
@@ -20,8 +21,9 @@ pub fn section(job: &Job, analysis: &Analysis) -> Section {
     add(
         "Scored",
         format!(
-            "{} tests under the screen “{}”, in the order of seed {}",
+            "{} {} under the screen “{}”, in the order of seed {}",
             count(spec.planned_packages),
+            terms.packages,
             spec.rules.screen,
             spec.seed
         ),
@@ -31,8 +33,8 @@ pub fn section(job: &Job, analysis: &Analysis) -> Section {
         format!(
             "percentile bootstrap over {}, {} resamples; panels pooled by {}",
             match spec.rules.resampling {
-                Resampling::Packages => "tests",
-                Resampling::Stories => "stories",
+                Resampling::Stories if !spec.rules.history => "stories",
+                Resampling::Stories | Resampling::Packages => terms.packages,
             },
             count(spec.rules.resamples),
             metrics.aggregation
@@ -54,7 +56,10 @@ pub fn section(job: &Job, analysis: &Analysis) -> Section {
                  The method follows Maiorano (arXiv 2609.25010), whose “Kendall τ” is gamma here. \
                  The built-in ranker was trained on the Upworthy Research Archive (Matias, Munger, \
                  Aubin Le Quere and Ebersole, 2021; CC BY 4.0).";
-    Section { title: "Provenance", blocks: vec![Block::Facts(facts), Block::text(check)] }
+    Section {
+        title: "Provenance".to_owned(),
+        blocks: vec![Block::Facts(facts), Block::text(check)],
+    }
 }
 
 fn describe(predictor: &Predictor, profile: &Profile) -> String {
@@ -66,7 +71,7 @@ fn describe(predictor: &Predictor, profile: &Profile) -> String {
                 (None, _) => "the built-in ranker".to_owned(),
             };
             format!(
-                "{which}, using only heads that never saw a test’s story; SHA-256 {ranker_hash}"
+                "{which}, using only heads that never saw the story that they score; SHA-256 {ranker_hash}"
             )
         }
         Method::Column { column } => format!("the uploaded column “{column}”"),
