@@ -87,6 +87,11 @@ pub struct Choices {
     #[arg(long, value_enum)]
     #[param(inline)]
     pub rate_unit: Option<RateUnit>,
+    /// No option: it is kept from a file, to check the unit of the next one's rates.
+    #[arg(skip)]
+    #[param(ignore)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub median_rate: Option<f64>,
     /// What a date such as 3/5/2026 means
     #[arg(long, value_enum)]
     #[param(inline)]

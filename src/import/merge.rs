@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use super::contents::{Contents, Keys, Origin, unify_lists};
 use super::outcome_columns::is_usual_name;
-use super::pairing::Pairing;
+use super::pairing::{Pairing, renamed_lists};
 use super::{ImportError, Measure, OutcomeForm};
 use crate::corpus::{Package, PastSend, Variant, list_key};
 use crate::invalid::excerpt;
@@ -75,6 +75,7 @@ impl Contents {
         self.drop_sends_tested_in(&later);
         later.drop_sends_tested_in(self);
         unify_lists(self.sends.iter_mut().chain(&mut later.sends));
+        self.rename_lists(&renamed_lists(&self.sends, &later.sends));
         let sends = merge_sends(&mut self.sends, std::mem::take(&mut later.sends));
         if self.sends.len() > limits::SENDS {
             let message = format!("the dataset would be over the limit of {} sends", limits::SENDS);
@@ -87,6 +88,18 @@ impl Contents {
             unchanged: tests.unchanged + sends.unchanged,
         };
         Ok(Changes { all, tests, sends })
+    }
+
+    fn rename_lists(&mut self, names: &BTreeMap<String, String>) {
+        let keys: BTreeMap<_, _> =
+            names.iter().map(|(old, new)| (list_key(old), list_key(new))).collect();
+        let of_sends = self.sends.iter_mut().map(|send| (&mut send.list, names));
+        let of_tests = self.origins.values_mut().map(|origin| (&mut origin.list, &keys));
+        for (list, renamed) in of_sends.chain(of_tests) {
+            if let Some(new) = renamed.get(list) {
+                list.clone_from(new);
+            }
+        }
     }
 
     /// An export that was cut in the middle of a test shows one of its variants as a send. This

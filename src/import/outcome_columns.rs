@@ -146,10 +146,14 @@ impl OutcomeColumns {
         is_rate(header, column) && action.is_some_and(|action| action.is_in(header, column))
     }
 
+    pub fn is_opens(&self, header: &Header) -> bool {
+        OPENS.is_in(header, self.column)
+    }
+
     /// Whether each row is something that went out once, like an email, rather than one period of
     /// something that keeps running, like an ad.
     pub fn is_one_off(&self, header: &Header) -> bool {
-        OPENS.is_in(header, self.column)
+        self.is_opens(header)
             || self.impressions.is_none_or(|column| header.has(column, Role::Deliveries))
     }
 }

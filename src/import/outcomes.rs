@@ -16,12 +16,24 @@ pub enum RowOutcome {
     Blank,
 }
 
+/// What settles a rate's unit where the file leaves it open.
+#[derive(Clone, Copy)]
+pub struct UsualRates {
+    /// That of the dataset's earlier file, or of the tool.
+    pub unit: Option<RateUnit>,
+    /// The median rate of the earlier file, as a share.
+    pub median: Option<f64>,
+}
+
 pub struct OutcomeReader<'a> {
     header: &'a Header<'a>,
     columns: OutcomeColumns,
     /// How the file seems to write numbers, going by its impressions.
     pub usual_mark: DecimalMark,
     response_mark: DecimalMark,
+    /// That of numbers such as 1.2K, if all of them agree on one.
+    shortened_mark: Option<DecimalMark>,
+    is_opens: bool,
     /// Set if a rate is read that has no percent sign.
     pub rate_unit: Option<RateUnit>,
     own_rates: Vec<usize>,
@@ -31,6 +43,20 @@ fn without_currency(cell: &str) -> &str {
     cell.trim_matches(['$', '€', '£', '¥']).trim()
 }
 
+/// Sites shorten 1,200 to 1.2K. Gives the digits and their factor.
+fn shortened(cell: &str) -> Option<(&str, f64)> {
+    [('K', 1e3), ('k', 1e3), ('M', 1e6)]
+        .into_iter()
+        .find_map(|(suffix, factor)| Some((cell.strip_suffix(suffix)?.trim_end(), factor)))
+}
+
+/// Zeros are left out, since they are the same in any unit.
+pub fn median_rate(rates: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut rates: Vec<f64> = rates.filter(|&rate| rate > 0.0).collect();
+    rates.sort_by(f64::total_cmp);
+    rates.get(rates.len() / 2).copied()
+}
+
 impl<'a> OutcomeReader<'a> {
     /// `chosen` holds whatever the file says. `usual` settles only what the file leaves open.
     pub fn new(
@@ -38,7 +64,7 @@ impl<'a> OutcomeReader<'a> {
         columns: OutcomeColumns,
         rows: &[Row],
         chosen: Option<RateUnit>,
-        usual: Option<RateUnit>,
+        usual: UsualRates,
     ) -> Result<Self, Box<Question>> {
         let cells = |column: usize| rows.iter().map(move |row| row.cell(column));
         let of_counts = |column| numbers::mark_of_counts(cells(column));
@@ -57,8 +83,17 @@ impl<'a> OutcomeReader<'a> {
             }
         };
         let own_rates = header.matching(|c| c != columns.column && columns.is_own_rate(header, c));
-        let mut reader =
-            Self { header, columns, usual_mark, response_mark, rate_unit: None, own_rates };
+        let digits = cells(columns.column).filter_map(|c| Some(shortened(without_currency(c))?.0));
+        let mut reader = Self {
+            header,
+            columns,
+            usual_mark,
+            response_mark,
+            shortened_mark: numbers::mark_of_decimals(digits, response_mark),
+            is_opens: columns.is_opens(header),
+            rate_unit: None,
+            own_rates,
+        };
         if columns.response == Response::Rate {
             reader.rate_unit =
                 chosen.map_or_else(|| reader.infer_unit(rows, usual), |unit| Ok(Some(unit)))?;
@@ -70,7 +105,7 @@ impl<'a> OutcomeReader<'a> {
     fn infer_unit(
         &self,
         rows: &[Row],
-        usual: Option<RateUnit>,
+        usual: UsualRates,
     ) -> Result<Option<RateUnit>, Box<Question>> {
         let column = self.columns.column;
         let bare = |row: &Row| {
@@ -89,16 +124,29 @@ impl<'a> OutcomeReader<'a> {
             })
         };
         let name = &self.header.names[column];
+        let says_percent = name.contains('%');
         let only_fraction_fits = fits(1.0) && !fits(100.0);
         let unit = if bare.iter().any(|(rate, _)| rate.value > 1.0) {
             Some(RateUnit::Percent)
-        } else if name.contains('%') {
-            if only_fraction_fits { usual } else { Some(RateUnit::Percent) }
-        } else if only_fraction_fits {
+        } else if only_fraction_fits && !says_percent {
             Some(RateUnit::Fraction)
         } else {
             // No list opens under 1% of every email.
-            usual.or(self.header.has(column, Role::OpenRate).then_some(RateUnit::Fraction))
+            let is_open_rate = self.header.has(column, Role::OpenRate);
+            let guesses = [
+                (says_percent && !only_fraction_fits && !is_open_rate).then_some(RateUnit::Percent),
+                usual.unit,
+                (is_open_rate && !says_percent).then_some(RateUnit::Fraction),
+            ];
+            // The units are 100 times apart, so at most one is within 10 times of the earlier rates.
+            let medians = median_rate(bare.iter().map(|(rate, _)| rate.value)).zip(usual.median);
+            guesses.into_iter().flatten().find(|unit| {
+                let scale = match unit {
+                    RateUnit::Percent => 100.0,
+                    RateUnit::Fraction => 1.0,
+                };
+                medians.is_none_or(|(own, earlier)| (0.1..10.0).contains(&(own / scale / earlier)))
+            })
         };
         unit.map(Some).ok_or_else(|| {
             let problem = format!(
@@ -117,6 +165,8 @@ impl<'a> OutcomeReader<'a> {
         let Some(impressions) = self.columns.impressions else {
             return Ok(match self.columns.response {
                 _ if is_absent(response) => RowOutcome::Blank,
+                // Tools give this for a post that was never emailed.
+                Response::Rate if self.is_opens && is_zero(response) => RowOutcome::NeverShown,
                 Response::Rate => RowOutcome::Known(Outcome::Rate(self.share(row)?)),
                 Response::Count | Response::Amount => {
                     RowOutcome::Known(Outcome::Amount(self.amount(row)?))
@@ -176,13 +226,13 @@ impl<'a> OutcomeReader<'a> {
     fn amount(&self, row: Row) -> Result<f64, ImportError> {
         let column = self.columns.column;
         let cell = without_currency(row.cell(column));
-        // Sites shorten 1,200 to 1.2K.
-        let shortened =
-            [("K", 1e3), ("k", 1e3), ("M", 1e6)].into_iter().find_map(|(suffix, factor)| {
-                let number = numbers::parse_loosely(cell.strip_suffix(suffix)?.trim_end())?;
-                Some(Number { value: (number.value * factor).round(), ..number })
-            });
-        let amount = shortened.or_else(|| numbers::parse(cell, self.response_mark));
+        let amount = match shortened(cell) {
+            Some((digits, factor)) => self
+                .shortened_mark
+                .map_or_else(|| numbers::parse_loosely(digits), |mark| numbers::parse(digits, mark))
+                .map(|number| Number { value: (number.value * factor).round(), ..number }),
+            None => numbers::parse(cell, self.response_mark),
+        };
         let amount =
             amount.filter(|amount| !amount.percent && amount.value.abs() <= limits::COUNT as f64);
         let refuse = || {

@@ -1,12 +1,44 @@
 //! Finds which earlier send each send of a later export is, from the surest sign to the weakest.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::hash::Hash;
 
 use chrono::{NaiveTime, Timelike};
 use foldhash::{HashMap, HashSet};
 
 use crate::corpus::{PastSend, story};
+
+/// The new name of each earlier list that a later export lacks, but has under another name: at
+/// least half of the sends that are in both have the same numbers there. Lists that merely got the
+/// same emails have other numbers.
+pub fn renamed_lists(earlier: &[PastSend], later: &[PastSend]) -> BTreeMap<String, String> {
+    let lists = lists(later);
+    let gone = |send: &&PastSend| !send.list.is_empty() && !lists.contains(&send.list);
+    if !earlier.iter().any(|send| gone(&send)) {
+        return BTreeMap::new();
+    }
+    let day = |send: &PastSend| send.date.map(|date| date.date());
+    let named = || later.iter().filter(|send| !send.list.is_empty());
+    let sent: HashSet<_> = named().map(|send| (day(send), &send.text)).collect();
+    let list_of: HashMap<_, _> =
+        named().map(|s| ((day(s), &s.text, s.outcome.to_bytes()), &s.list)).collect();
+    let mut in_both = HashMap::<&String, usize>::default();
+    let mut alike = BTreeMap::<(&String, &String), usize>::new();
+    for send in earlier.iter().filter(gone) {
+        if send.outcome.value() != 0.0 && sent.contains(&(day(send), &send.text)) {
+            *in_both.entry(&send.list).or_default() += 1;
+            if let Some(&new) = list_of.get(&(day(send), &send.text, send.outcome.to_bytes())) {
+                *alike.entry((&send.list, new)).or_default() += 1;
+            }
+        }
+    }
+    let renamed = alike.into_iter().filter(|&((old, _), count)| 2 * count >= in_both[old]);
+    renamed.map(|((old, new), _)| (old.clone(), new.clone())).collect()
+}
+
+fn lists(sends: &[PastSend]) -> HashSet<&String> {
+    sends.iter().map(|send| &send.list).collect()
+}
 
 pub struct Pairing<'a> {
     earlier: &'a [PastSend],
@@ -98,6 +130,10 @@ impl<'a> Pairing<'a> {
             Some((minute, story::fingerprint(&send.text)))
         };
         self.on_same_list(roughly, roughly);
+        // A list may have been renamed although most of its numbers have changed.
+        let lists = lists(self.later);
+        let exactly = |send: &'a PastSend| Some((send.date, &send.text, send.outcome.to_bytes()));
+        self.across(|send| exactly(send).filter(|_| !lists.contains(&send.list)), exactly);
     }
 
     /// Without dates, a text that recurs is known by its numbers or by its neighbours.

@@ -11,7 +11,7 @@ use super::columns::{Columns, Grouping, Unsettled};
 use super::date_column::{self, Dates};
 use super::header::Header;
 use super::outcome_columns::{OutcomeColumns, Response};
-use super::outcomes::{OutcomeReader, RowOutcome};
+use super::outcomes::{OutcomeReader, RowOutcome, UsualRates, median_rate};
 use super::placing::{self, Placed, Rule};
 use super::scores::ScoreColumns;
 use super::table::{Row, Table};
@@ -72,6 +72,10 @@ pub fn read(
     let scores = ScoreColumns::find(&header, &columns, &entries, outcomes.usual_mark, allowance);
     let mapping = columns.mapping(&header, scores.offered(&entries));
 
+    let is_rate = |outcome: &Outcome| !matches!(outcome, Outcome::Amount(_));
+    let rates = entries.iter().map(|entry| entry.outcome).filter(is_rate).map(Outcome::value);
+    let median_rate = median_rate(rates);
+
     let placed = reader.place(&columns, entries, &mut skipped)?;
     if placed.tests.is_empty() && placed.sends.is_empty() {
         return Err(no_results());
@@ -92,6 +96,7 @@ pub fn read(
     let mut choices = reader.choices;
     choices.date_order = dates.order.or(earlier.date_order);
     choices.rate_unit = outcomes.rate_unit.or(earlier.rate_unit);
+    choices.median_rate = median_rate.or(earlier.median_rate);
     keep_outcome(&mut choices, &header, &columns);
     let report = FileReport {
         rows: header.rows().count(),
@@ -189,8 +194,9 @@ impl<'a> Reader<'a> {
         columns: OutcomeColumns,
         rows: &[Row],
     ) -> Result<OutcomeReader<'a>, Box<Question>> {
-        let usual =
+        let unit =
             self.earlier.rate_unit.or(self.header.layout.and_then(|layout| layout.rate_unit));
+        let usual = UsualRates { unit, median: self.earlier.median_rate };
         OutcomeReader::new(self.header, columns, rows, self.choices.rate_unit, usual)
     }
 

@@ -29,13 +29,14 @@ pub fn results<'a>(
     let marks = header.layout.and_then(|layout| layout.test_marks.as_ref());
     let marks = marks.zip(header.first(Role::Label, |_| true));
     let named = [columns.text[0], columns.outcome.column];
+    let id = header.first(Role::Id, |_| true);
     let mut rows = Vec::new();
     for row in header.rows() {
         let text = text(row, &columns.text);
         let is_name = |c: usize| !row.cell(c).is_empty() && Key::of(row.cell(c)) == header.keys[c];
         let tally = if named.into_iter().rev().all(is_name) {
             &mut skipped.repeated_headers
-        } else if is_total(row, &text, columns) {
+        } else if is_total(row, &text, columns, id) {
             &mut skipped.totals
         } else if text.is_empty() {
             &mut skipped.no_text
@@ -93,7 +94,7 @@ fn check(row: Row, text: &str, header: &Header, columns: &Columns) -> Result<(),
 
 /// A headline or a test may begin with "Total" too, so a longer label counts only on a row that
 /// lacks something that results have.
-fn is_total(row: Row, text: &str, columns: &Columns) -> bool {
+fn is_total(row: Row, text: &str, columns: &Columns, id: Option<usize>) -> bool {
     fn after<'a>(cell: &'a str, label: &str) -> Option<&'a str> {
         let (head, rest) = cell.split_at_checked(label.len())?;
         (head.eq_ignore_ascii_case(label) && !rest.starts_with(char::is_alphanumeric))
@@ -118,7 +119,8 @@ fn is_total(row: Row, text: &str, columns: &Columns) -> bool {
             || begins(first) && first != text
             || words.iter().any(|all| after(first, all).is_some())
     };
-    is(text, &KNOWN.totals)
+    let has_id = || id.is_some_and(|c| !is_absent(row.cell(c)) && !begins(row.cell(c)));
+    is(text, &KNOWN.totals) && !(has_date && has_id())
         || is(text, &KNOWN.averages) && !has_date && speaks_of_all()
         || (lacks_place || is_absent(text)) && begins(first)
 }

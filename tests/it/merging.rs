@@ -190,3 +190,47 @@ async fn files_that_are_added_at_once_all_count() {
         7
     );
 }
+
+#[test]
+fn a_renamed_list_stays_one_list() {
+    let header = "Date,Subject,List,Delivered,Opens";
+    let rows = |list: &str, opens: &[u32]| {
+        let row = |(opens, day)| format!("2026-01-0{day},S{day},{list},5000,{opens}");
+        opens.iter().zip(1..).map(row).collect::<Vec<_>>().join(" ")
+    };
+    let old = rows("Main", &[2000, 2000]);
+    for (opens, expected) in [([2000, 2000], [0, 0, 2]), ([2000, 2100], [0, 1, 1])] {
+        let new = rows("News", &opens);
+        assert_eq!(merged(header, "", [&old, &new, &new]), expected);
+    }
+    let files = [&old, &rows("News", &[2000]), &rows("News", &[2000, 2000])];
+    assert_eq!(merged(header, "", files.map(String::as_str)), [0, 0, 1]);
+
+    // Another list that got the same emails.
+    let mut contents =
+        read_with(format!("{header}\n{}", old.replace(' ', "\n")), "").unwrap().contents;
+    let other = format!("{header}\n{}", rows("Guests", &[900, 950]).replace(' ', "\n"));
+    assert_eq!(contents.merge(read_with(other, "").unwrap().contents).unwrap().all.new, 2);
+}
+
+#[tokio::test]
+async fn an_earlier_unit_never_makes_rates_a_hundred_times_off() {
+    let app = App::start().await;
+    for (name, query, earlier, later, expected) in [
+        ("Open rate", "", "45.2", "0.41", Some(0.41)),
+        ("Open rate", "", "0.452", "41", Some(0.41)),
+        ("Open rate (%)", "", "45.2", "0.41", None),
+        ("CTR", "", "2.1", "0.9", Some(0.009)),
+        ("CTR", "", "2.1", "0.021", None),
+        ("CTR", "rate_unit=fraction", "0.008", "0.009", Some(0.009)),
+        ("CTR", "rate_unit=fraction", "0.008", "0.9", None),
+    ] {
+        let file = |day: u8, rate: &str| format!("Date,Subject,{name}\n2026-01-0{day},A,{rate}\n");
+        let dataset = app.upload(query, file(1, earlier)).await.json(201);
+        let answer = add(&app, &dataset, "preview=true", file(8, later)).await;
+        match expected {
+            Some(rate) => assert_eq!(answer.json(200)["first_rows"][0]["value"], rate, "{later}"),
+            None => assert_eq!(answer.refused(422, "a fraction")["field"], "rate_unit"),
+        }
+    }
+}

@@ -170,3 +170,31 @@ fn a_japanese_file_that_is_taken_for_a_mixed_one_is_told_its_encoding() {
     assert_eq!(questions(file.clone(), ""), "encoding(shift_jis)");
     assert_eq!(outcomes(file, "encoding=shift_jis"), "3");
 }
+
+#[test]
+fn a_post_that_was_never_emailed_has_no_open_rate() {
+    let file = |name: &str| format!("Date,Title,{name}\n2026-01-01,A,41%\n2026-01-02,Podcast,0\n");
+    assert_eq!(outcomes(file("Open rate"), ""), "rate=0.41");
+    assert_eq!(read_with(file("Open rate"), "").unwrap().report.skipped_rows.no_impressions, 1);
+    assert_eq!(outcomes(file("CTR"), ""), "rate=0.41 rate=0");
+}
+
+#[test]
+fn a_video_may_be_called_total() {
+    let file = "Content,Date,Video title,Views\nTotal,,,12\nv1,2026-03-01,Total,5\n\
+                v2,2026-03-02,Other,7\n,2026-03-02,Total,12\n";
+    assert_eq!(outcomes(file, ""), "5 7");
+}
+
+#[test]
+fn shortened_numbers_share_a_decimal_mark() {
+    for (first, second, expected) in [
+        ("1,125M", "1,2M", "1125000 1200000"),
+        ("1.125M", "1.2K", "1125000 1200"),
+        ("1,125K", "1.2M", "1125000 1200000"),
+    ] {
+        let file =
+            format!("Date,Title,Views\n2026-01-01,A,\"{first}\"\n2026-01-02,B,\"{second}\"\n");
+        assert_eq!(outcomes(file, ""), expected);
+    }
+}
