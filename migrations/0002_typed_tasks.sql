@@ -52,6 +52,8 @@ from rankings where rankings.job_id = jobs.id and rankings.result ->> 'status' =
 alter table jobs
     -- What happened to the job that its spec does not show.
     add warnings text[] not null default '{}',
+    -- By predictor: the most tokens of any reply that was billed beyond its cap.
+    add overruns jsonb not null default '{}',
     add versions jsonb not null default '[]';
 update jobs set versions = (
     select jsonb_agg(jsonb_build_object(

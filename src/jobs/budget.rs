@@ -87,10 +87,15 @@ pub fn decide(balance: &Balance, request: &FundsRequest) -> Decision {
     } else {
         Reason::new(Cause::CostCap, "One more call could pass max_cost_usd.")
     };
-    if cap.code == Cause::CostCap && balance.unconfirmed_nanos > 0 {
+    if cap.code == Cause::CostCap && balance.unconfirmed.nanos > 0 {
         cap.message += &format!(
             " ${:.4} of it is held for calls whose cost was never reported.",
-            balance.unconfirmed_nanos as f64 / 1e9
+            balance.unconfirmed.nanos as f64 / 1e9
+        );
+    } else if cap.code == Cause::CallCap && balance.unconfirmed.calls > 0 {
+        cap.message += &format!(
+            " {} of them are held for calls that a worker may have made before it died.",
+            balance.unconfirmed.calls
         );
     }
     // Failing calls use up the caps too, and a higher cap alone would not help.

@@ -103,8 +103,9 @@ impl Gate {
         true
     }
 
-    pub fn is_cooling_down(&self) -> bool {
-        self.load().cool_until > Instant::now()
+    /// What is left of a wait that the provider asked for.
+    pub fn cool_down_left(&self) -> Duration {
+        self.load().cool_until.saturating_duration_since(Instant::now())
     }
 
     pub fn cool_down(&self, wait: Duration) {

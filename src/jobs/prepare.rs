@@ -32,6 +32,8 @@ pub struct OpenTask {
     pub planned: usize,
     pub unsettled: usize,
     pub failed: usize,
+    /// The model has given this job a usable answer about it.
+    pub has_answer: bool,
 }
 
 pub struct Preparer {
@@ -81,9 +83,9 @@ impl Preparer {
         let stored = StoredAnswers::about(store, &subjects, self.job_id).await?;
 
         for (all_keys, held, task, setup, own_keys, draws) in planned {
-            let next_attempts = match held.attempts {
-                1 => HashMap::new(),
-                _ => next_attempts(store, self.job_id, task).await?,
+            let EarlierWork { next_attempts, has_answer } = match held.attempts {
+                1 => EarlierWork::default(),
+                _ => earlier_work(store, self.job_id, task).await?,
             };
             let (planned, before) = (draws.len(), prepared.calls.len());
             for draw in draws {
@@ -118,26 +120,41 @@ impl Preparer {
                 }
             }
             let unsettled = prepared.calls.len() - before;
-            prepared.tasks.push(OpenTask { id: held.id, task, planned, unsettled, failed: 0 });
+            prepared.tasks.push(OpenTask {
+                id: held.id,
+                task,
+                planned,
+                unsettled,
+                failed: 0,
+                has_answer,
+            });
         }
         Ok(prepared)
     }
 }
 
-/// Where an earlier holder of the task left each draw. One with its answer has no attempts left.
-async fn next_attempts(
+/// Where the earlier holders of a task left it.
+#[derive(Default)]
+struct EarlierWork {
+    /// By persona and draw. A draw with its answer has no attempts left.
+    next_attempts: HashMap<(i16, i16), i16>,
+    has_answer: bool,
+}
+
+async fn earlier_work(
     store: &Store,
     job_id: Uuid,
     task: AskTask,
-) -> Result<HashMap<(i16, i16), i16>, StoreError> {
-    let mut next = HashMap::new();
+) -> Result<EarlierWork, StoreError> {
+    let mut work = EarlierWork::default();
     let start = (task.package, task.predictor, task.variant, -1, 0, 0);
     let mut stored = std::pin::pin!(store.observations(job_id, start, task.package, i64::MAX));
     while let Some(seen) = stored.try_next().await?
         && (seen.predictor, seen.variant) == (task.predictor, task.variant)
     {
         let attempt = if seen.score.is_some() { ATTEMPTS } else { seen.attempt + 1 };
-        next.insert((seen.persona, seen.draw), attempt);
+        work.next_attempts.insert((seen.persona, seen.draw), attempt);
+        work.has_answer |= seen.score.is_some() && !seen.reused;
     }
-    Ok(next)
+    Ok(work)
 }

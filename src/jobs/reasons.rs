@@ -1,5 +1,9 @@
 //! What a job says about a model that fails it.
 
+use std::time::Duration;
+
+use chrono::Utc;
+
 use crate::providers::{CallError, Fault, Flaw, Model};
 use crate::store::spec::{Cause, Reason};
 
@@ -23,11 +27,20 @@ pub fn failed(model: &Model, error: &CallError) -> Reason {
 
 /// For a job that will try again after this error.
 pub fn retrying(model: &Model, error: &CallError) -> Reason {
-    if error.fault == Fault::RateLimited {
+    let mut reason = if error.fault == Fault::RateLimited {
         Reason::waiting(Cause::RateLimited, about(model, "is rate limited", error))
     } else {
         Reason::waiting(Cause::ProviderUnavailable, about(model, "is not answering", error))
+    };
+    if let Some(wait) = error.wait.filter(|wait| !wait.is_zero()) {
+        reason.message += &format!(" {}", asked_to_wait(wait));
     }
+    reason
+}
+
+/// Says when a wait that starts now will end.
+pub fn asked_to_wait(wait: Duration) -> String {
+    format!("It has asked for a wait until {}.", (Utc::now() + wait).format("%Y-%m-%dT%H:%M:%SZ"))
 }
 
 fn about(model: &Model, what: &str, error: &CallError) -> String {

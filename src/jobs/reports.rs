@@ -10,7 +10,7 @@ use super::Resources;
 use super::budget::{self, Decision, FundsRequest};
 use crate::providers::Nanos;
 use crate::store::StoreError;
-use crate::store::leases::{Funds, HeldTask, Lease, OpenReport, Work};
+use crate::store::leases::{Funds, HeldTask, Lease, OpenReport, Overruns, Work};
 use crate::store::spec::{Cause, Reason, Status};
 use crate::store::tasks::TaskKind;
 
@@ -41,6 +41,8 @@ pub struct Grant {
     pub tasks: Vec<HeldTask>,
     /// What the job may still spend.
     pub nanos_left: Nanos,
+    /// As reported by all of the job's workers, past and present.
+    pub overruns: Overruns,
 }
 
 enum Applied {
@@ -88,7 +90,12 @@ impl Reporter {
             stop(&mut open, *status, reason.as_ref()).await?;
             proceed = false;
         }
-        let mut grant = Grant { proceed, nanos_left: balance.left.nanos, ..Grant::default() };
+        let mut grant = Grant {
+            proceed,
+            nanos_left: balance.left.nanos,
+            overruns: balance.overruns.clone(),
+            ..Grant::default()
+        };
         if report.release {
             open.release(!report.held.is_empty()).await?;
             return Ok(Applied::Granted(grant));

@@ -17,7 +17,7 @@ pub struct Question<'a> {
     pub max_output_tokens: u32,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
     pub input_tokens: u32,
     /// Thinking included.

@@ -16,6 +16,16 @@ const DEFAULT_OUTPUT_TOKENS: u32 = 256;
 const DEFAULT_MAX_TEMPERATURE: f64 = 2.0;
 /// A model that retires within this time is flagged.
 const RETIREMENT_NOTICE: Days = Days::new(90);
+/// What servers call the cap on a reply's tokens.
+const TOKEN_CAP_NAMES: [&str; 7] = [
+    "max_tokens",
+    "max_completion_tokens",
+    "max_output_tokens",
+    "maxOutputTokens",
+    "max_new_tokens",
+    "n_predict",
+    "num_predict",
+];
 
 /// A job freezes this, so it is the record of what was sent.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -25,6 +35,9 @@ pub struct Model {
     /// A digest of the provider's protocol and URL.
     pub endpoint: String,
     pub price: Option<Price>,
+    /// What a job's calls were charged before it was resumed at another price.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_prices: Vec<Price>,
     /// Whether a temperature is sent.
     pub temperature: bool,
     /// Whether a seed is sent.
@@ -48,10 +61,18 @@ fn default_max_temperature() -> f64 {
     DEFAULT_MAX_TEMPERATURE
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Price {
     pub input_usd_per_million: f64,
     pub output_usd_per_million: f64,
+}
+
+impl Price {
+    fn cost(self, usage: Usage) -> Nanos {
+        let micro_usd = f64::from(usage.input_tokens) * self.input_usd_per_million
+            + f64::from(usage.output_tokens) * self.output_usd_per_million;
+        (micro_usd * 1000.0).round() as Nanos
+    }
 }
 
 impl Model {
@@ -89,6 +110,7 @@ impl Model {
                 input_usd_per_million,
                 output_usd_per_million,
             }),
+            earlier_prices: Vec::new(),
             temperature: rows().find_map(|row| row.temperature).unwrap_or(true),
             seed: provider.vendor != Vendor::Anthropic
                 && rows().find_map(|row| row.seed).unwrap_or(true),
@@ -131,11 +153,20 @@ impl Model {
 
     /// Nothing, for a model with no known price.
     pub fn cost(&self, usage: Usage) -> Nanos {
-        self.price.map_or(0, |price| {
-            let micro_usd = f64::from(usage.input_tokens) * price.input_usd_per_million
-                + f64::from(usage.output_tokens) * price.output_usd_per_million;
-            (micro_usd * 1000.0).round() as Nanos
-        })
+        self.price.map_or(0, |price| price.cost(usage))
+    }
+
+    /// Whether this cost follows from the present price or an earlier one.
+    pub fn has_charged(&self, usage: Usage, cost: Nanos) -> bool {
+        self.cost(usage) == cost || self.earlier_prices.iter().any(|p| p.cost(usage) == cost)
+    }
+
+    /// Later calls are charged at `price`. The present one is kept for the costs already stored.
+    pub fn reprice(&mut self, price: Option<Price>) {
+        let earlier = std::mem::replace(&mut self.price, price).unwrap_or_default();
+        if !self.earlier_prices.contains(&earlier) {
+            self.earlier_prices.push(earlier);
+        }
     }
 }
 
@@ -147,7 +178,24 @@ pub(super) fn check(id: &str, row: &ModelConfig) -> Result<(), Invalid> {
     in_range("output_usd_per_million", row.output_usd_per_million.unwrap_or(0.0), 0.0..=1e6)?;
     in_range("max_temperature", row.max_temperature.unwrap_or(0.0), 0.0..=2.0)?;
     in_range("max_output_tokens", row.max_output_tokens.unwrap_or(1), 1..=65_536)?;
-    Ok(())
+    let message = "would send another token cap than the one that is reserved under max_cost_usd; \
+                   set max_output_tokens in its place";
+    token_cap_in_extra(row).map_or(Ok(()), |path| Err(Invalid::new(path, message)))
+}
+
+/// Other objects are not searched: OpenRouter's `reasoning.max_tokens`, for one, is no such cap.
+fn token_cap_in_extra(row: &ModelConfig) -> Option<String> {
+    let cap_in = |fields: &Map<String, Value>| {
+        let mut names = TOKEN_CAP_NAMES.into_iter().chain(row.token_cap_name.as_deref());
+        names.find(|name| fields.contains_key(*name))
+    };
+    let within = |group: &str| {
+        Some(format!("extra.{group}.{}", cap_in(row.extra.get(group)?.as_object()?)?))
+    };
+    let at_top = cap_in(&row.extra).map(|name| format!("extra.{name}"));
+    at_top.or_else(|| {
+        ["generationConfig", "generation_config", "options"].into_iter().find_map(within)
+    })
 }
 
 fn merged_extra(rows: &[ModelConfig]) -> Map<String, Value> {

@@ -327,7 +327,8 @@ impl Service {
 
     pub async fn resume_job(&self, id: Uuid, request: &ResumeRequest) -> Result<Job> {
         let caps = caps(request.max_cost_usd, request.max_calls)?;
-        let settings = resume::new_settings(&self.job_row(id).await?, &self.resources.providers);
+        let stopped = self.job_row(id).await?;
+        let settings = resume::new_settings(&stopped, caps, &self.resources.providers)?;
         let resumed = self.store.resume_job(id, caps, settings).await?;
         let job = self.job(id).await?;
         if resumed { Ok(job) } else { Err(already_over(&job)) }

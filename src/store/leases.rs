@@ -1,8 +1,9 @@
 //! A worker's hold on part of a job. Each of its reports is one transaction, which locks the job's
 //! row first, so that reports cannot deadlock or reserve the same budget twice.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 use sqlx::{Postgres, Transaction};
 use uuid::Uuid;
@@ -12,7 +13,7 @@ use super::observations::{self, Recorded};
 use super::spec::{Reason, Status};
 use super::tasks::{self, Task, TaskKind};
 use super::{Result, Store, announce_change, jobs, rankers, rankings, to_json};
-use crate::providers::Nanos;
+use crate::providers::{Nanos, Usage};
 
 pub(super) const LEASE_SECONDS: f64 = 15.0;
 
@@ -31,6 +32,23 @@ pub struct Funds {
     pub calls: i64,
 }
 
+/// By predictor: the most tokens of any reply that was billed beyond its cap. They are kept as
+/// tokens, so that they still hold when the price changes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Overruns(BTreeMap<i16, Usage>);
+
+impl Overruns {
+    pub fn of(&self, predictor: i16) -> Usage {
+        self.0.get(&predictor).copied().unwrap_or_default()
+    }
+
+    pub fn raise(&mut self, predictor: i16, usage: Usage) {
+        let most = self.0.entry(predictor).or_default();
+        most.input_tokens = most.input_tokens.max(usage.input_tokens);
+        most.output_tokens = most.output_tokens.max(usage.output_tokens);
+    }
+}
+
 /// What a worker has done since its last report.
 #[derive(Default)]
 pub struct Work {
@@ -41,6 +59,7 @@ pub struct Work {
     pub calls: i64,
     pub retries: i64,
     pub unconfirmed_nanos: Nanos,
+    pub overruns: Overruns,
     pub trained: Option<rankers::Trained>,
     /// The finished ranking of a ranking's job, as JSON.
     pub ranking: Option<String>,
@@ -55,7 +74,9 @@ pub struct Balance {
     /// Under the caps, before any reservation.
     pub left: Funds,
     pub reserved_by_others: Funds,
-    pub unconfirmed_nanos: Nanos,
+    /// Counted against the caps, though nobody reported it spent.
+    pub unconfirmed: Funds,
+    pub overruns: Overruns,
 }
 
 pub struct HeldTask {
@@ -180,7 +201,8 @@ impl OpenReport {
                                                 else settled_before end,
                    status = case status when 'queued' then 'running' else status end
                from others where id = $1
-               returning status as "status: Status", unconfirmed_nanos,
+               returning status as "status: Status", unconfirmed_nanos, unconfirmed_calls,
+                   overruns as "overruns: Json<Overruns>",
                    max_cost_nanos - cost_nanos - unconfirmed_nanos as "nanos_left!",
                    max_calls - jobs.calls - unconfirmed_calls as calls_left,
                    others.nanos as "others_nanos!", others.calls as "others_calls!""#,
@@ -197,13 +219,25 @@ impl OpenReport {
             work.unconfirmed_nanos,
             Json(versions) as _
         )
-        .fetch_one(tx)
+        .fetch_one(&mut *tx)
         .await?;
+        let mut overruns = job.overruns.0.clone();
+        work.overruns.0.iter().for_each(|(&predictor, &usage)| overruns.raise(predictor, usage));
+        if overruns != job.overruns.0 {
+            sqlx::query!(
+                "update jobs set overruns = $2 where id = $1",
+                job_id,
+                Json(&overruns) as _
+            )
+            .execute(tx)
+            .await?;
+        }
         Ok(Balance {
             status: job.status,
             left: Funds { nanos: job.nanos_left, calls: job.calls_left.unwrap_or(i64::MAX) },
             reserved_by_others: Funds { nanos: job.others_nanos, calls: job.others_calls },
-            unconfirmed_nanos: job.unconfirmed_nanos,
+            unconfirmed: Funds { nanos: job.unconfirmed_nanos, calls: job.unconfirmed_calls },
+            overruns,
         })
     }
 

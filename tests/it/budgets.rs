@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
+use copycast::config::Config;
+use copycast::providers::Providers;
 use reqwest::Method;
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::app::send;
@@ -170,4 +173,103 @@ async fn the_same_check_started_several_times_at_once_is_paid_for_once() {
     let ranking = json!({"variants": ["One", "Two"], "predictor": request["predictors"][0]});
     futures_util::future::join_all([0; 8].map(|_| app.rank(ranking.clone()))).await;
     assert_eq!(fake.count(), 1_260);
+}
+
+#[tokio::test]
+async fn a_job_that_is_resumed_at_another_price_is_charged_it_and_its_bundle_verifies() {
+    let (free, paid) = (Fake::start().await, Fake::start().await);
+    let price = |input: f64| {
+        format!("[models.'fake/x']\ninput_usd_per_million = {input}\noutput_usd_per_million = 0\n")
+    };
+    let mut app = App::with_config(&(free.config("") + &price(0.0))).await;
+    let mut request = request(&app.dataset(made_up::csv(2, 2)).await, "fake/x");
+    (request["max_calls"], request["max_cost_usd"]) = (json!(10), json!(0.05));
+    let job = app.start_job(request).await;
+    assert_eq!(app.stopped(&job).await["reason"]["code"], "call_cap");
+
+    app.reconfigure(&(paid.config("") + &price(10.0))).await;
+    app.post(&format!("{job}/resume"), json!({"max_calls": 500})).await.json(200);
+    let paused = app.stopped(&job).await;
+    let calls = paid.count() as f64;
+    assert!(paused["reason"]["code"] == "cost_cap" && (1.0..=50.0).contains(&calls), "{paused}");
+    assert_near(&paused["cost_usd"], calls * 0.001, 1e-9);
+
+    app.reconfigure(&(paid.config("") + &price(20.0))).await;
+    app.post(&format!("{job}/resume"), json!({"max_cost_usd": 5})).await.json(200);
+    let done = app.succeeded(&job).await;
+    assert_near(&done["cost_usd"], calls * 0.001 + (110.0 - calls) * 0.002, 1e-9);
+    assert!(done["warnings"].to_string().contains("resumed at another price"));
+    let bundle = app.dir.write("bundle.zip", app.get(&format!("{job}/bundle")).await.bytes);
+    copycast::service::bundle::verify(std::fs::File::open(bundle).unwrap()).unwrap();
+}
+
+#[tokio::test]
+async fn moving_a_job_to_a_server_with_no_known_price_needs_max_calls() {
+    let (first, second) = (Fake::start().await, Fake::start().await);
+    let mut app = App::with_config(&first.config("")).await;
+    let mut request = request(&app.dataset(made_up::csv(1, 2)).await, "fake/priced");
+    request["max_cost_usd"] = json!(0.005);
+    let job = app.start_job(request).await;
+    assert_eq!(app.stopped(&job).await["reason"]["code"], "cost_cap");
+    app.reconfigure(&second.config("").replace("fake/priced", "fake/other")).await;
+    app.post(&format!("{job}/resume"), json!({})).await.refused(422, "no known price");
+    app.post(&format!("{job}/resume"), json!({"max_calls": 60})).await.json(200);
+    app.succeeded(&job).await;
+}
+
+#[tokio::test]
+async fn a_bill_beyond_the_token_cap_is_remembered_through_resumes_and_restarts() {
+    let fake = Fake::start().await;
+    fake.script(|call| {
+        let mut body = reply(call, &call.answer(), "fake-1");
+        body["usage"]["completion_tokens"] = json!(3_980);
+        Act::Raw(200, Vec::new(), body)
+    });
+    let mut app = App::with_config(&fake.config("")).await;
+    let mut request = request(&app.dataset(made_up::csv(1, 2)).await, "fake/priced");
+    request["max_cost_usd"] = json!(0.05);
+    let job = app.start_job(request).await;
+    app.stopped(&job).await;
+    for restart in [false, true] {
+        if restart {
+            app.reconfigure(&fake.config("")).await;
+        }
+        app.post(&format!("{job}/resume"), json!({})).await.json(200);
+        let paused = app.stopped(&job).await;
+        assert_eq!((&paused["reason"]["code"], fake.count()), (&json!("cost_cap"), 1));
+        assert_near(&paused["cost_usd"], 0.02, 1e-9);
+    }
+}
+
+#[tokio::test]
+async fn a_token_cap_in_extra_is_refused() {
+    for (settings, field) in [
+        ("", "extra.max_tokens"),
+        ("", "extra.max_completion_tokens"),
+        ("", "extra.generationConfig.maxOutputTokens"),
+        ("token_cap_name = 'limit'", "extra.limit"),
+    ] {
+        let config = format!("[models.'a/b']\n{settings}\n{field} = 9000\n");
+        let config: Config = toml::from_str(&config).unwrap();
+        let error = Providers::new(&config).err().unwrap().to_string();
+        assert!(error.contains(field) && error.contains("set max_output_tokens"), "{error}");
+    }
+    let thinking: Config =
+        toml::from_str("[models.'a/b']\nextra.reasoning.max_tokens = 100").unwrap();
+    assert!(Providers::new(&thinking).is_ok());
+}
+
+#[tokio::test]
+async fn the_call_cap_says_how_many_calls_are_held_for_a_dead_worker() {
+    let fake = Fake::start().await;
+    fake.script(|_| Act::Slow(Duration::from_secs(600)));
+    let mut app = App::with_config(&fake.config("")).await;
+    let mut request = request(&app.dataset(made_up::csv(1, 2)).await, "fake/m");
+    request["max_calls"] = json!(20);
+    let job = app.start_job(request).await;
+    fake.reached(20).await;
+    app.server.stop(Signal::KILL).await;
+    app.restart().await;
+    let reason = app.stopped(&job).await["reason"].clone();
+    assert!(text(&reason["message"]).contains("max_calls. 20 of them are held"), "{reason}");
 }

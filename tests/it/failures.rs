@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::support::fake::baseline_job;
+use crate::support::fake::{Received, baseline_job};
 use crate::support::{Act, App, Fake, made_up, number, text, until};
 
 type Fault = fn() -> Act;
@@ -147,4 +147,48 @@ async fn a_call_that_hangs_or_floods_is_cut_off_and_counted_at_its_worst() {
     let flooded =
         app.observations(&job).await.into_iter().find(|seen| seen["flaw"] == "cut_off").unwrap();
     assert!(text(&flooded["reply"]).len() <= 2_000);
+}
+
+#[tokio::test]
+async fn an_outage_late_in_a_ranking_pauses_it() {
+    // The second text has half of its answers, or none.
+    let pauses_after = async |answers: usize| {
+        let fake = Fake::start().await;
+        fake.script(move |call| {
+            if call.number < answers { Act::Answer } else { Act::openai_error(503, "overloaded") }
+        });
+        let app = App::with_config(&fake.config("max_concurrency = 1")).await;
+        let predictor = json!({"kind": "baseline", "model": "fake/m", "draws": 20});
+        let request = json!({"variants": ["One", "Two"], "predictor": predictor});
+        let ranking = app.post("/v1/rankings", request).await.json(202);
+        let job = format!("/v1/jobs/{}", text(&ranking["job_id"]));
+        let paused = app.stopped(&job).await;
+        assert_eq!(
+            json!([paused["status"], paused["reason"]["code"]]),
+            json!(["paused", "provider_unavailable"])
+        );
+        fake.script(|_| Act::Answer);
+        app.post(&format!("{job}/resume"), json!({})).await.json(200);
+        assert_eq!(app.succeeded(&job).await["progress"]["done"], 40);
+    };
+    tokio::join!(pauses_after(30), pauses_after(20));
+}
+
+#[tokio::test]
+async fn a_late_outage_pauses_an_evaluation_but_a_text_that_always_fails_does_not() {
+    let rows = made_up::rows(3, 2);
+    let ends = async |fails: fn(&Received, &str) -> bool| {
+        let (fake, first) = (Fake::start().await, rows[0].text.clone());
+        fake.script(move |call| {
+            let error = json!({"error": {"message": "Made-up error"}});
+            let at_once = vec![("retry-after", "0".to_owned())];
+            if fails(call, &first) { Act::Raw(500, at_once, error) } else { Act::Answer }
+        });
+        let app = App::with_config(&fake.config("max_concurrency = 1")).await;
+        let request = baseline_job(&app.dataset(made_up::csv_of(&rows)).await, "fake/m", 4);
+        let job = app.stopped(&app.start_job(request).await).await;
+        json!([job["status"], job["progress"]["done"], job["progress"]["failed"]])
+    };
+    assert_eq!(ends(|call, _| call.number >= 22).await, json!(["paused", 22, 0]));
+    assert_eq!(ends(|call, first| call.prompt.contains(first)).await, json!(["succeeded", 20, 4]));
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use chrono::{DateTime, Utc};
 use reqwest::Method;
 use rustix::process::Signal;
 use serde_json::{Value, json};
@@ -185,5 +186,21 @@ async fn event_streams_are_limited_and_share_one_reader() {
     for stream in streams {
         let events = stream.text().await.unwrap();
         assert!(events.trim().lines().last().unwrap().contains("\"status\":\"cancelled\""));
+    }
+}
+
+#[tokio::test]
+async fn a_wait_that_the_provider_asked_for_says_when_it_ends() {
+    let fake = Fake::start().await;
+    fake.script(|_| Act::rate_limited("retry-after", "600"));
+    let app = App::with_config(&fake.config("")).await;
+    let started = Utc::now();
+    // The first job is told so itself, and the second finds the provider cooling down.
+    for packages in [1, 2] {
+        let job = start(&app, packages).await;
+        let reason = says(&app, &job, "rate_limited", "a wait until ").await;
+        let end = text(&reason["message"]).rsplit(' ').next().unwrap().trim_end_matches('.');
+        let asked = end.parse::<DateTime<Utc>>().unwrap() - Duration::from_secs(600);
+        assert!((started - Duration::from_secs(1)..=Utc::now()).contains(&asked), "{reason}");
     }
 }

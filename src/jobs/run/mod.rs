@@ -49,6 +49,8 @@ pub struct Run {
     predictors: HashMap<i16, PredictorState>,
     /// For results that are not yet durable.
     room: Arc<Semaphore>,
+    /// As in a ranking: if one text is given up, the job has no result.
+    has_one_package: bool,
     /// Calls to keep funded and waiting, so that none waits for the database.
     ahead: usize,
 
@@ -106,6 +108,7 @@ impl Run {
             preparer: Arc::new(preparer),
             predictors,
             room,
+            has_one_package: job.spec.planned_packages == 1,
             ahead: concurrency.unwrap_or(0) + UNFLUSHED,
             queue: VecDeque::new(),
             delayed: DelayQueue::new(),
@@ -270,6 +273,9 @@ impl Run {
         self.drained &= grant.tasks.is_empty();
         self.reservation.receive(grant.funds);
         self.nanos_left = grant.nanos_left;
+        for (&index, state) in &mut self.predictors {
+            state.allow_for(&self.preparer.setups[&index].model, grant.overruns.of(index));
+        }
         self.queue.extend(prepared.calls);
         if !prepared.reused.is_empty() {
             self.answered_at = self.reported_at;

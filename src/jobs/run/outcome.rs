@@ -13,7 +13,7 @@ use crate::jobs::gate::Gate;
 use crate::jobs::reasons;
 use crate::predict::ATTEMPTS;
 use crate::providers::retry::{Step, Tries};
-use crate::providers::{Fault, Flaw, Nanos, Reply};
+use crate::providers::{Fault, Flaw, Model, Nanos, Reply, Usage};
 use crate::store::leases::Funds;
 use crate::store::observations::Observation;
 use crate::store::spec::{Reason, Status};
@@ -65,6 +65,11 @@ impl PredictorState {
         Funds { nanos: call.setup.worst_cost(&call.draw.prompt).max(self.least_reserved), calls: 1 }
     }
 
+    /// Reserves twice the cost of a reply that passed its cap: the next may think for longer still.
+    pub fn allow_for(&mut self, model: &Model, overrun: Usage) {
+        self.least_reserved = self.least_reserved.max(model.cost(overrun).saturating_mul(2));
+    }
+
     pub fn may_start(&self, worst: Funds, nanos_left: Nanos) -> bool {
         self.has_replied
             || self.in_flight == 0
@@ -105,19 +110,29 @@ impl Run {
         if error.fault == Fault::Unavailable {
             state.unanswered.extend(call.task);
         }
-        let outage = error.fault != Fault::Rejected && state.unanswered.is_general(state.tasks);
         match step {
             Step::Retry(wait) => {
                 state.last_failure = Some(reasons::retrying(&call.setup.model, &error));
                 state.failures += 1;
                 self.delayed.insert(call, wait);
             }
-            Step::GiveUp if !outage => {
+            Step::GiveUp if error.fault == Fault::Rejected || !self.is_outage(&call) => {
                 let reply = Reply::turned_down(Flaw::Rejected, error.message);
                 self.record(call, reply, latency, reserved);
             }
             Step::GiveUp | Step::Pause => self.pause(reasons::failed(&call.setup.model, &error)),
         }
+    }
+
+    /// Whether a call that has used up its tries shows the provider to be down, and not just unable
+    /// to answer about this text.
+    fn is_outage(&self, call: &ModelCall) -> bool {
+        let state = &self.predictors[&call.predictor];
+        let unfinished = || self.open.values().filter(|open| open.task.predictor == call.predictor);
+        // Near the end too few texts are left to tell by. A text that was never answered may then be
+        // at fault itself, and is left out if the job can do without it.
+        let must_wait = self.has_one_package || unfinished().any(|open| open.has_answer);
+        state.unanswered.is_general(if must_wait { unfinished().count() } else { state.tasks })
     }
 
     fn record(
@@ -136,10 +151,13 @@ impl Run {
         }
         let (model, usage) = (&call.setup.model, reply.usage.unwrap_or_default());
         let cost_nanos = model.cost(usage);
+        let token_cap = call.setup.max_output_tokens(call.draw.prompt.variants.len());
+        if cost_nanos > reserved.nanos || usage.output_tokens > token_cap {
+            state.allow_for(model, usage);
+            self.work.overruns.raise(call.predictor, usage);
+        }
         if cost_nanos > reserved.nanos {
             tracing::warn!(model = model.id(), "a reply was billed beyond its token cap");
-            // The next one may think for longer still.
-            state.least_reserved = state.least_reserved.max(cost_nanos.saturating_mul(2));
             self.reservation.overdraw(cost_nanos - reserved.nanos);
         }
         let seed = model.seed.then(|| call.setup.seed(&call.draw, call.attempt));
@@ -161,6 +179,7 @@ impl Run {
         self.work.observations.extend(observations);
         if scores.is_ok() {
             self.work.done += covered;
+            self.open.entry(call.task).and_modify(|open| open.has_answer = true);
         } else if call.attempt + 1 == ATTEMPTS {
             self.work.failed += covered;
         } else {

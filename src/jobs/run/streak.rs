@@ -27,8 +27,8 @@ impl Streak {
         self.failures
     }
 
-    /// A job with fewer tasks than it takes to tell is judged on all of them.
-    pub fn is_general(&self, tasks_in_job: usize) -> bool {
-        self.tasks.len() >= Self::TASKS.min(tasks_in_job)
+    /// Where there are fewer `tasks` than it takes to tell, all of them must be failing.
+    pub fn is_general(&self, tasks: usize) -> bool {
+        self.tasks.len() >= Self::TASKS.min(tasks)
     }
 }

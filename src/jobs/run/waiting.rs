@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::Run;
+use crate::jobs::reasons;
 use crate::store::spec::{Cause, Reason};
 
 /// How long a run goes without an answer before it says why: if calls are failing, and if not.
@@ -23,9 +24,13 @@ impl Run {
         let calling = self.predictors.iter().find(|(_, state)| state.in_flight > 0);
         let next = self.queue.front().map(|call| (call, &self.predictors[&call.predictor]));
         let (cause, message) = match (calling, next) {
-            (None, Some((call, state))) if state.gate.is_cooling_down() => (
+            (None, Some((call, state))) if !state.gate.cool_down_left().is_zero() => (
                 Cause::RateLimited,
-                format!("{} is rate limited, and has asked for a wait.", model(&call.predictor)),
+                format!(
+                    "{} is rate limited. {}",
+                    model(&call.predictor),
+                    reasons::asked_to_wait(state.gate.cool_down_left())
+                ),
             ),
             _ if silence < AFTER_SILENCE => return None,
             (Some((predictor, state)), _) => (

@@ -178,7 +178,7 @@ fn check_observation(seen: &Observation, predictor: &Predictor, package: &Packag
                 output_tokens: seen.output_tokens as u32,
             };
             ensure!(
-                setup.model.cost(usage) == seen.cost_nanos,
+                setup.model.has_charged(usage, seen.cost_nanos),
                 "the cost does not follow from the tokens"
             );
             // Whether a reply was cut off or refused is the vendor's word, which cannot be checked.
