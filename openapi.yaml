@@ -2847,6 +2847,21 @@ components:
           format: int64
           minimum: 0
       additionalProperties: false
+    Counts:
+      type: object
+      description: How often a text was shown, and how often that led to a click or an open.
+      required:
+      - impressions
+      - clicks
+      properties:
+        impressions:
+          type: integer
+          format: int64
+          minimum: 0
+        clicks:
+          type: integer
+          format: int64
+          minimum: 0
     CountsRequest:
       type: object
       required:
@@ -2859,6 +2874,14 @@ components:
           description: What is new since your last post. A variant with nothing new can be left out.
           maxItems: 100
           minItems: 1
+        period:
+          type:
+          - integer
+          - 'null'
+          description: |-
+            The `period` whose shares they were shown by. Send it if clicks or posts can lag behind the
+            shares. Defaults to the current one.
+          minimum: 0
       additionalProperties: false
       examples:
       - variants:
@@ -6150,6 +6173,11 @@ components:
           - 'null'
           description: The index of an earlier variant with the same text. That one has the odds, and this one 0.
           minimum: 0
+        counts:
+          oneOf:
+          - $ref: '#/components/schemas/Counts'
+            description: Its live counts, as they were sent.
+          - type: 'null'
         rank:
           type: integer
           description: From 1. Tied variants share a rank.

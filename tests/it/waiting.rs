@@ -37,7 +37,8 @@ async fn start(app: &App, packages: usize) -> String {
 async fn through_rate_limits_errors_and_silence() {
     let fake = Fake::start().await;
     let app = App::with_config(&fake.config("max_concurrency = 4")).await;
-    let faults: [(fn() -> Act, &str, &str); 3] = [
+    type Fault = fn() -> Act;
+    let faults: [(Fault, &str, &str); 3] = [
         (|| Act::openai_error(429, "slow_down"), "rate_limited", "Made-up slow_down"),
         (|| Act::openai_error(503, "overloaded"), "provider_unavailable", "Made-up overloaded"),
         (|| Act::Slow(Duration::from_secs(8)), "provider_unavailable", "has given no answer"),
