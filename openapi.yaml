@@ -4438,6 +4438,11 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Price'
           - type: 'null'
+        earlier_prices:
+          type: array
+          items:
+            $ref: '#/components/schemas/Price'
+          description: What a job's calls were charged before it was resumed at another price.
         temperature:
           type: boolean
           description: Whether a temperature is sent.
@@ -5314,6 +5319,11 @@ components:
                 oneOf:
                 - $ref: '#/components/schemas/Price'
                 - type: 'null'
+              earlier_prices:
+                type: array
+                items:
+                  $ref: '#/components/schemas/Price'
+                description: What a job's calls were charged before it was resumed at another price.
               temperature:
                 type: boolean
                 description: Whether a temperature is sent.
