@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use reqwest::Method;
 use rustix::process::Signal;
 use serde_json::{Value, json};
-use tokio::io::AsyncWriteExt;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::support::app::{DataDir, SERVE};
 use crate::support::{App, assert_near, items, made_up, number, text, until};
@@ -31,7 +31,8 @@ async fn with_a_stalling_hub() -> App {
     tokio::spawn(async move {
         let mut open = Vec::new();
         while let Ok((mut socket, _)) = hub.accept().await {
-            socket.readable().await.unwrap();
+            // An answer that comes before its request is an error to the client.
+            _ = socket.read(&mut [0; 1_024]).await;
             let head = "HTTP/1.1 200 OK\r\ncontent-length: 100000\r\n\r\n";
             _ = socket.write_all(&[head.as_bytes(), &[0; 1_000]].concat()).await;
             open.push(socket);

@@ -1,6 +1,7 @@
 //! Checks against the Upworthy archive. `docs/development.md` says which files they need.
 
 use std::collections::HashMap;
+use std::f64::consts::FRAC_2_PI;
 
 use copycast::corpus::{Counts, Outcome};
 use copycast::validity::calibration::{Calibration, HeldOutTest};
@@ -186,7 +187,12 @@ fn check_odds(tests: &[HeldOut]) {
         "  calibration error {error:.4}; log loss {:.1}% below even odds; {bins:.3?}",
         100.0 * gain
     );
-    assert!(error <= 0.012 && gain >= 0.115);
+    // Even true odds miss each bin by its binomial noise, so that sets the bar: two SDs above it.
+    let variances = bins.iter().map(|b| b.predicted * (1.0 - b.predicted) / b.variants as f64);
+    let by_chance = mean(variances.clone().map(|v| (v * FRAC_2_PI).sqrt())).unwrap();
+    let spread = ((1.0 - FRAC_2_PI) * variances.sum::<f64>()).sqrt() / bins.len() as f64;
+    println!("  true odds would show an error of {by_chance:.4}, with an SD of {spread:.4}");
+    assert!(error <= by_chance + 2.0 * spread && gain >= 0.115);
 }
 
 /// Serves each test again in twenty rounds, with true rates drawn from its posterior.
