@@ -46,11 +46,11 @@ impl Comparison {
     fn gap(self) -> f64 {
         self.excess / self.variance.max(f64::MIN_POSITIVE)
     }
+}
 
-    /// [`SMALL_GAIN`] in log odds.
-    fn small_gap(self) -> f64 {
-        SMALL_GAIN.ln_1p() / (1.0 - self.pooled.ctr().min(0.9))
-    }
+/// [`SMALL_GAIN`] in log odds, at this rate.
+fn small_gap(ctr: f64) -> f64 {
+    SMALL_GAIN.ln_1p() / (1.0 - ctr.min(0.9))
 }
 
 /// Half the width of the interval for a gap, at this much information.
@@ -83,8 +83,9 @@ pub fn winner(periods: &[impl AsRef<[Counts]>], variants: usize) -> Option<usize
 
 /// Whether too little is left to gain over using `leader`.
 pub fn is_good_enough(periods: &[impl AsRef<[Counts]>], variants: usize, leader: usize) -> bool {
-    rivals(periods, variants, leader)
-        .all(|(_, pair)| is_settled(pair.gap(), radius(pair.variance, variants), pair.small_gap()))
+    rivals(periods, variants, leader).all(|(_, pair)| {
+        is_settled(pair.gap(), radius(pair.variance, variants), small_gap(pair.pooled.ctr()))
+    })
 }
 
 /// About how many more impressions, over all variants, would end the test. `gaps` has the lead of
@@ -97,11 +98,10 @@ pub fn impressions_needed(
     ctr: f64,
 ) -> f64 {
     let needed = |(rival, pair): (usize, Comparison)| {
-        let small_gap = SMALL_GAIN.ln_1p() / (1.0 - ctr.min(0.9));
         let amounts =
             std::iter::successors(Some(pair.variance.max(1.0)), |variance| Some(variance * 1.1));
         let enough = |&variance: &f64| {
-            is_settled(gaps[rival].abs(), radius(variance, shares.len()), small_gap)
+            is_settled(gaps[rival].abs(), radius(variance, shares.len()), small_gap(ctr))
         };
         let variance = amounts.skip(1).take(200).find(enough).unwrap_or(pair.variance);
         let per_impression = ctr * (1.0 - ctr) / (1.0 / shares[leader] + 1.0 / shares[rival]);
