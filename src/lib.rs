@@ -29,6 +29,7 @@ pub mod validity;
 
 pub mod corpus;
 
+pub mod bounded;
 pub mod config;
 pub mod download;
 pub mod invalid;

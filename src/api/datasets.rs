@@ -4,6 +4,7 @@ use axum::http::StatusCode;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
+use super::document::File;
 use super::extract::{Id, IdPath, IdempotencyKey, Posted, Query};
 use super::upload::Received;
 use super::{Answer, App, Routes};
@@ -24,15 +25,15 @@ pub fn routes() -> Routes {
 }
 
 #[derive(ToSchema)]
-#[schema(value_type = String, format = Binary)]
-#[expect(dead_code, reason = "it only describes the body")]
-struct File(Vec<u8>);
-
-#[derive(ToSchema)]
 #[expect(dead_code, reason = "it only describes the body")]
 struct Form {
     #[schema(nullable = false)]
     file: Option<File>,
+    /// For the corpus `mind`, with `behaviors`.
+    #[schema(nullable = false)]
+    news: Option<File>,
+    #[schema(nullable = false)]
+    behaviors: Option<File>,
 }
 
 /// Upload A/B tests or a history of sends, and get their audit.

@@ -19,7 +19,7 @@ use crate::store::idempotency::Idempotency;
 #[expect(dead_code, reason = "it only describes the header")]
 pub struct IdempotencyKey {
     /// A repeat with the same key and request creates nothing, and gets the same resource.
-    #[param(rename = "Idempotency-Key", max_length = 200)]
+    #[param(rename = "Idempotency-Key", max_length = 200, pattern = "[!-~]")]
     key: Option<String>,
 }
 

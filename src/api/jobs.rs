@@ -55,18 +55,11 @@ async fn get_job(State(service): App, Id(id): Id) -> Answer<Json<Job>> {
     Ok(Json(service.job(id).await?))
 }
 
-#[derive(utoipa::ToSchema)]
-#[expect(dead_code, reason = "it only describes an event")]
-struct JobEvent {
-    /// The job, as JSON.
-    data: String,
-}
-
 /// Follow a job as server-sent events.
 ///
 /// Each event's data is the job. They come twice a second, and end when the job stops.
 #[utoipa::path(get, path = "/v1/jobs/{id}/events", tag = "jobs", params(IdPath),
-    responses((status = OK, description = "Events", body = JobEvent, content_type = "text/event-stream")))]
+    responses((status = OK, description = "Events", body = serde_json::Value, content_type = "text/event-stream")))]
 async fn job_events(State(service): App, Id(id): Id) -> Answer<Response> {
     let permit = service.stream_permit().ok_or_else(|| {
         let detail = format!("over the limit of {} event streams", limits::EVENT_STREAMS);

@@ -3,6 +3,7 @@
 mod access;
 mod connections;
 mod datasets;
+mod document;
 mod encoders;
 mod experiments;
 mod extract;
@@ -26,13 +27,11 @@ use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::middleware::{from_fn, from_fn_with_state};
 use tower_http::catch_panic::CatchPanicLayer;
-use utoipa::OpenApi;
-use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
-use utoipa::openapi::{Content, Ref, RefOr, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
 
 pub use access::Exposure;
 pub use connections::serve;
+pub use document::{document, standalone_schema};
 pub use problem::Problem;
 
 use crate::service::Service;
@@ -41,19 +40,8 @@ type Routes = OpenApiRouter<Arc<Service>>;
 type App = axum::extract::State<Arc<Service>>;
 type Answer<T> = Result<T, Problem>;
 
-#[derive(OpenApi)]
-#[openapi(
-    info(
-        title = "copycast",
-        description = "Ranks headlines before they are tested, and measures how far a predictor can \
-                       be trusted on real A/B tests."
-    ),
-    components(schemas(Problem))
-)]
-struct Document;
-
 fn resources() -> Routes {
-    OpenApiRouter::with_openapi(Document::openapi())
+    Routes::new()
         .merge(rankings::routes())
         .merge(scores::routes())
         .merge(datasets::routes())
@@ -65,37 +53,6 @@ fn resources() -> Routes {
         .merge(encoders::routes())
         .merge(panels::routes())
         .merge(health::guarded_routes())
-}
-
-/// The OpenAPI document. What every operation shares is added here, once.
-pub fn document() -> utoipa::openapi::OpenApi {
-    let mut document = resources().merge(health::open_routes()).into_openapi();
-    let content = Content::new(Some(Ref::from_schema_name("Problem")));
-    let problem = ResponseBuilder::new()
-        .description("An RFC 9457 problem. 429 and 503 come with Retry-After.")
-        .content(problem::MEDIA_TYPE, content)
-        .build();
-    for path in document.paths.paths.values_mut() {
-        for operation in
-            [&mut path.get, &mut path.post, &mut path.put, &mut path.patch, &mut path.delete]
-                .into_iter()
-                .flatten()
-        {
-            for statuses in ["4XX", "5XX"] {
-                operation.responses.responses.insert(statuses.to_owned(), problem.clone().into());
-            }
-        }
-    }
-    // A corpus that is named needs no file.
-    let upload = document.paths.paths.get_mut("/v1/datasets").and_then(|path| path.post.as_mut());
-    if let Some(RefOr::T(body)) = upload.and_then(|upload| upload.request_body.as_mut()) {
-        body.required = None;
-    }
-    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
-    document.components.get_or_insert_default().add_security_scheme("key", bearer);
-    let with_key = SecurityRequirement::new("key", Vec::<String>::new());
-    document.security = Some(vec![SecurityRequirement::default(), with_key]);
-    document
 }
 
 pub fn router(service: Arc<Service>, exposure: Exposure) -> Router {

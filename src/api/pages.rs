@@ -1,24 +1,25 @@
 //! The web page and the API's documentation, both served from the binary.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use axum::Router;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
+use axum::{Json, Router};
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
+use super::document::{self, document};
 use crate::service::Service;
 use crate::web;
 
+static YAML: LazyLock<String> = LazyLock::new(document::yaml);
+
 pub fn routes() -> Router<Arc<Service>> {
-    let document = super::document();
-    let yaml = bytes::Bytes::from(document.to_yaml().unwrap_or_default());
     // By default the page sends the document's address to an outside validator.
-    let docs = SwaggerUi::new("/docs")
-        .url("/openapi.json", document)
-        .config(Config::default().validator_url("none").use_base_layout());
-    let router = Router::from(docs)
-        .route("/openapi.yaml", get(([(CONTENT_TYPE, "application/yaml")], yaml)));
+    let config = Config::from("/openapi.json").validator_url("none").use_base_layout();
+    let yaml = async || ([(CONTENT_TYPE, "application/yaml")], YAML.as_str());
+    let router = Router::from(SwaggerUi::new("/docs").config(config))
+        .route("/openapi.json", get(async || Json(document())))
+        .route("/openapi.yaml", get(yaml));
     web::FILES.iter().fold(router, |router, &(path, media_type, content)| {
         router.route(path, get(([(CONTENT_TYPE, media_type)], content)))
     })

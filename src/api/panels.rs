@@ -25,6 +25,7 @@ pub fn routes() -> Routes {
 #[serde(deny_unknown_fields)]
 struct PanelName {
     /// Names a panel whose file has no name.
+    #[param(pattern = "^[A-Za-z0-9_-]{1,64}$")]
     name: Option<String>,
 }
 

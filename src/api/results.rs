@@ -6,6 +6,7 @@ use axum::response::{Html, IntoResponse, Response};
 use tokio_util::io::ReaderStream;
 use utoipa_axum::routes;
 
+use super::document::File;
 use super::extract::{Id, IdPath, Query};
 use super::{Answer, App, Routes};
 use crate::service::Error;
@@ -68,8 +69,10 @@ fn attachment(media_type: &str, name: String, body: impl IntoResponse) -> Respon
 }
 
 /// The spec, observations and results as an archive, for `copycast verify`.
+// Client generators know the second media type only.
 #[utoipa::path(get, path = "/v1/jobs/{id}/bundle", tag = "results", params(IdPath),
-    responses((status = OK, description = "A zip archive", content_type = "application/zip")))]
+    responses((status = OK, description = "A zip archive",
+        content((File = "application/zip"), (File = "application/octet-stream")))))]
 async fn job_bundle(State(service): App, Id(id): Id) -> Answer<Response> {
     let file =
         ReaderStream::with_capacity(tokio::fs::File::from_std(service.bundle(id).await?), 1 << 18);

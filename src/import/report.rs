@@ -138,7 +138,7 @@ pub struct PreviewRow {
     /// Null for a send.
     pub test_id: Option<String>,
     pub text: String,
-    #[schema(value_type = Option<String>, example = "2026-03-05T11:00:00")]
+    #[schema(value_type = Option<String>)]
     pub date: Option<NaiveDateTime>,
     pub list: Option<String>,
     #[serde(flatten)]

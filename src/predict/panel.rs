@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use crate::bounded;
 use crate::invalid::{self, Invalid, in_range};
 use crate::limits;
 
@@ -16,6 +17,7 @@ const MOST_ATTRIBUTES: usize = 50;
 /// `description`. Any other attribute is for a custom template.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Persona {
+    #[schema(value_type = bounded::Name)]
     pub id: String,
     #[serde(flatten)]
     pub attributes: BTreeMap<String, Value>,

@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use crate::bounded;
 use crate::ranker::Encoder;
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -67,6 +68,7 @@ impl<'de> Deserialize<'de> for PredictorSpec {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RankerSpec {
+    #[schema(value_type = Option<bounded::Name>)]
     pub name: Option<String>,
     /// Leave out this and `ranker` for the built-in ranker.
     pub ranker_id: Option<Uuid>,
@@ -79,6 +81,7 @@ pub struct RankerSpec {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ColumnSpec {
+    #[schema(value_type = Option<bounded::Name>)]
     pub name: Option<String>,
     pub column: String,
 }
@@ -86,6 +89,7 @@ pub struct ColumnSpec {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LengthSpec {
+    #[schema(value_type = Option<bounded::Name>)]
     pub name: Option<String>,
 }
 
@@ -93,15 +97,19 @@ pub struct LengthSpec {
 #[serde(deny_unknown_fields)]
 pub struct ModelSpec {
     /// Defaults to the predictor's kind.
+    #[schema(value_type = Option<bounded::Name>)]
     pub name: Option<String>,
     /// As `provider/model`.
     pub model: String,
     /// By default 3 for each persona of a panel, 30 for a baseline, and 6 for listwise, where they
     /// are rounded up to whole rotations.
+    #[schema(minimum = 1, maximum = 100)]
     pub draws: Option<usize>,
     /// Defaults to 0.8.
+    #[schema(minimum = 0, maximum = 2)]
     pub temperature: Option<f64>,
     /// Two values share no draw. Defaults to 42.
+    #[schema(minimum = 0, maximum = 2_000_000_000)]
     pub seed: Option<i64>,
     /// Panel only: `name` for its latest version, or `name@version`. Defaults to `upworthy-2014`.
     pub panel: Option<String>,
@@ -110,9 +118,11 @@ pub struct ModelSpec {
     /// Baseline only.
     pub wording: Option<Wording>,
     /// Who reads the texts, as a plural: "subscribers to a gardening newsletter".
+    #[schema(value_type = Option<bounded::Text>)]
     pub audience: Option<String>,
     /// Your own prompt, with `{{headline}}` (`{{headlines}}` for listwise), `{{audience}}` and
     /// `{{persona.ATTRIBUTE}}`. It must ask for JSON with `click_intent` (`click_intents`).
+    #[schema(value_type = Option<bounded::Template>)]
     pub template: Option<String>,
 }
 

@@ -7,6 +7,7 @@ use uuid::Uuid;
 
 use super::page::{Page, Paging};
 use super::{Error, Result, Service};
+use crate::bounded;
 use crate::corpus::DEFAULT_MIN_IMPRESSIONS;
 use crate::import::{Changes, Contents, Examples, FileReport, PreviewRow};
 use crate::invalid::{self, Invalid, in_range};
@@ -94,11 +95,12 @@ impl Audit {
 /// What is left out stays as it is.
 #[derive(Debug, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
+#[schema(examples(json!({"name": "Garden club"})))]
 pub struct DatasetUpdate {
-    #[schema(min_length = 1, max_length = 200)]
+    #[schema(value_type = Option<bounded::Name>)]
     pub name: Option<String>,
     /// Jobs that exist keep the value that they were made with.
-    #[schema(maximum = 1_000_000_000_000u64)]
+    #[schema(value_type = Option<bounded::Count>)]
     pub min_impressions: Option<u64>,
 }
 

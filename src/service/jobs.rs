@@ -11,6 +11,7 @@ use uuid::Uuid;
 
 use super::page::{self, Page};
 use super::{Error, Result, Service, usd};
+use crate::bounded;
 use crate::corpus::{Package, history};
 use crate::import::Examples;
 use crate::invalid::{Invalid, in_range};
@@ -38,10 +39,13 @@ pub struct JobRequest {
     /// Which packages are scored. Defaults to `reliable`, and for a history to `all`.
     pub screen: Option<Screen>,
     /// Defaults to 5.
+    #[schema(value_type = Option<bounded::Dollars>)]
     pub max_cost_usd: Option<f64>,
     /// Needed if a model has no known price, since `max_cost_usd` cannot bound that.
+    #[schema(value_type = Option<bounded::Count>)]
     pub max_calls: Option<i64>,
     /// Score only this many packages, chosen at random.
+    #[schema(minimum = 1, maximum = 1_000_000)]
     pub sample: Option<usize>,
     /// Decides the order of the packages, and so the sample. Defaults to 42.
     pub seed: Option<u32>,
@@ -61,7 +65,9 @@ pub struct JobRequest {
 #[derive(Debug, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ResumeRequest {
+    #[schema(value_type = Option<bounded::Dollars>)]
     pub max_cost_usd: Option<f64>,
+    #[schema(value_type = Option<bounded::Count>)]
     pub max_calls: Option<i64>,
 }
 

@@ -11,6 +11,7 @@ use uuid::Uuid;
 use super::datasets::{checked_min_impressions, no_such_dataset};
 use super::page::{self, Page};
 use super::{Error, Result, Service};
+use crate::bounded;
 use crate::corpus::{self, Counts, DEFAULT_MIN_IMPRESSIONS, Variant};
 use crate::import::{OutcomeFields, OutcomeForm};
 use crate::invalid::{self, Invalid, excerpt};
@@ -24,6 +25,7 @@ use crate::validity::screen::Evidence;
 #[derive(Clone, Debug, Serialize, ToSchema)]
 #[serde(untagged)]
 pub enum VariantInput {
+    #[schema(value_type = bounded::Text)]
     Text(String),
     Counted(CountedText),
 }
@@ -31,8 +33,12 @@ pub enum VariantInput {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CountedText {
+    #[schema(value_type = bounded::Text)]
     pub text: String,
+    #[schema(value_type = Option<bounded::Count>)]
     pub impressions: Option<u64>,
+    /// It goes with `impressions`, and is no larger.
+    #[schema(value_type = Option<bounded::Count>)]
     pub clicks: Option<u64>,
 }
 
@@ -133,12 +139,15 @@ pub(super) fn distinct(variants: Vec<Submitted>) -> Vec<Submitted> {
 
 #[derive(Debug, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
+#[schema(examples(json!({"variants": ["Sow now", "3 seeds to sow now"]})))]
 pub struct PackageRequest {
     /// Without it, the package starts a new dataset.
     pub dataset_id: Option<Uuid>,
     /// Your own name for the test, unique in its dataset.
+    #[schema(value_type = Option<bounded::TestId>)]
     pub test_id: Option<String>,
     /// For a new dataset; defaults to 3,000.
+    #[schema(value_type = Option<bounded::Count>)]
     pub min_impressions: Option<u64>,
     #[schema(min_items = 2, max_items = 100)]
     pub variants: Vec<VariantInput>,
@@ -146,8 +155,13 @@ pub struct PackageRequest {
 
 #[derive(Debug, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
+#[schema(examples(json!({"variants": [
+    {"text": "Sow now", "impressions": 5000, "clicks": 140},
+    {"text": "3 seeds to sow now", "impressions": 5000, "clicks": 205}
+]})))]
 pub struct OutcomesRequest {
     /// Each replaces the counts of the variant with that text.
+    #[schema(min_items = 1, max_items = 100)]
     pub variants: Vec<VariantInput>,
 }
 

@@ -15,8 +15,13 @@ use crate::store::idempotency::Idempotency;
 use crate::store::panels::PanelRow;
 
 #[derive(Debug, Deserialize, ToSchema)]
+#[schema(examples(json!({"name": "gardeners", "personas": [{
+    "id": "beginner", "age_group": "30-49", "gender": "female", "platform": "Email",
+    "news_engagement": "incidental", "description": "Has a first allotment, and little time."
+}]})))]
 pub struct PanelRequest {
     /// A name in use gets its next version. Defaults to `custom`.
+    #[schema(pattern = "^[A-Za-z0-9_-]{1,64}$")]
     pub name: Option<String>,
     #[schema(min_items = 1, max_items = 100)]
     pub personas: Vec<Persona>,

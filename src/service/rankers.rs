@@ -7,6 +7,7 @@ use uuid::Uuid;
 
 use super::page::{Page, Paging};
 use super::{Error, Result, Service};
+use crate::bounded;
 use crate::invalid::{self, Invalid};
 use crate::jobs::plan;
 use crate::ranker::{self, Assessment, Encoder, EncoderStatus};
@@ -20,6 +21,7 @@ use crate::{blocking, limits};
 pub struct RankerRequest {
     pub dataset_id: Uuid,
     /// Defaults to the dataset's name. A name in use gets its next version.
+    #[schema(value_type = Option<bounded::Name>)]
     pub name: Option<String>,
     /// Defaults to `english` for English texts, and to `multilingual` for others.
     pub encoder: Option<Encoder>,

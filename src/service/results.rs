@@ -31,6 +31,7 @@ pub struct StudyQuery {
     #[param(inline)]
     pub aggregation: Option<Aggregation>,
     /// How many disagreements an analysis lists for each pair of predictors. Defaults to 20.
+    #[param(maximum = 2000)]
     pub examples: Option<usize>,
 }
 

@@ -5,6 +5,7 @@ use utoipa::ToSchema;
 
 use super::rankings::document::unfamiliar_note;
 use super::{Result, Service};
+use crate::bounded;
 use crate::invalid::{self, Invalid};
 use crate::predict::PredictorSpec;
 use crate::ranker::{Ranker, View};
@@ -16,7 +17,7 @@ use crate::{blocking, limits};
 #[schema(examples(json!({"texts": ["The Library Stayed Open All Night"]})))]
 pub struct ScoresRequest {
     /// From 1 to 10,000.
-    #[schema(min_items = 1, max_items = 10000)]
+    #[schema(value_type = Vec<bounded::Text>, min_items = 1, max_items = 10000)]
     pub texts: Vec<String>,
     /// A ranker. Defaults to the built-in one.
     pub predictor: Option<PredictorSpec>,

@@ -29,8 +29,8 @@ pub struct DatasetSend {
     /// Its place in time, from 0. Adding a file can change it.
     pub position: u32,
     pub text: String,
-    /// In UTC if the file named a time zone, and otherwise as written.
-    #[schema(value_type = Option<String>, example = "2026-03-05T11:00:00")]
+    /// Such as `2026-03-05T11:00:00`: in UTC if the file named a time zone, and otherwise as written.
+    #[schema(value_type = Option<String>)]
     pub date: Option<NaiveDateTime>,
     pub list: Option<String>,
     #[serde(flatten)]

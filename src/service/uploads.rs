@@ -40,6 +40,7 @@ pub struct UploadOptions {
     pub name: Option<String>,
     /// Smaller variants and sends are not evaluated. Defaults to 3,000, or less if that leaves too
     /// few; 200 for MIND, and 300 for Reddit.
+    #[param(maximum = 1_000_000_000_000u64)]
     pub min_impressions: Option<u64>,
     #[param(inline)]
     pub corpus: Option<Corpus>,

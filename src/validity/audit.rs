@@ -176,10 +176,10 @@ pub fn default_min_impressions(packages: &[Package], sends: &[PastSend]) -> u64 
 /// A dataset's sends.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct HistoryAudit {
-    /// Null if the sends have no dates.
-    #[schema(value_type = Option<String>, example = "2026-03-05T11:00:00")]
+    /// Such as `2026-03-05T11:00:00`. Null if the sends have no dates.
+    #[schema(value_type = Option<String>)]
     pub first_date: Option<NaiveDateTime>,
-    #[schema(value_type = Option<String>, example = "2026-03-05T11:00:00")]
+    #[schema(value_type = Option<String>)]
     pub last_date: Option<NaiveDateTime>,
     pub distinct_texts: usize,
     pub sends_below_min_impressions: usize,

@@ -10,6 +10,7 @@ use uuid::Uuid;
 
 use super::document::Experiment;
 use super::save_endings;
+use crate::bounded;
 use crate::corpus::Counts;
 use crate::invalid::Invalid;
 use crate::limits;
@@ -36,8 +37,10 @@ pub struct CountsRequest {
 #[serde(deny_unknown_fields)]
 pub struct NewCounts {
     pub index: usize,
+    #[schema(value_type = bounded::Count)]
     pub impressions: u64,
     /// They may belong to impressions that were posted earlier.
+    #[schema(value_type = bounded::Count)]
     pub clicks: u64,
 }
 

@@ -19,6 +19,7 @@ use super::rankings::basis::{OddsSource, ValidatedBy};
 use super::rankings::document::Ranking;
 use super::rankings::request::first_copies;
 use super::{Error, Result, Service};
+use crate::bounded;
 use crate::corpus::{Counts, Package, Variant};
 use crate::experiment::{LiveTest, PredictedScore, Prediction};
 use crate::invalid::{self, Invalid, in_range};
@@ -38,14 +39,14 @@ const MODEL_PATIENCE: Duration = Duration::from_secs(60);
 #[schema(examples(json!({"variants": ["Town Library Extends Its Hours", "The Library Stayed Open All Night"]})))]
 pub struct ExperimentRequest {
     /// From 2 to 100 different texts. Leave it out to start from `ranking_id`.
-    #[schema(min_items = 2, max_items = 100)]
+    #[schema(value_type = Option<Vec<bounded::Text>>, min_items = 2, max_items = 100)]
     pub variants: Option<Vec<String>>,
     /// A finished ranking, whose texts and prediction are taken.
     pub ranking_id: Option<Uuid>,
     /// Defaults to the built-in ranker.
     pub predictor: Option<PredictorSpec>,
     /// As for a ranking.
-    #[schema(value_type = Option<String>)]
+    #[schema(value_type = Option<bounded::JobIdOrUpworthy>)]
     pub validated_by: Option<ValidatedBy>,
     /// Your usual rate, for `impressions_needed` before there are counts.
     #[schema(minimum = 0.000001, maximum = 0.99)]
@@ -53,14 +54,16 @@ pub struct ExperimentRequest {
     /// Gets the result as a test. Defaults to the dataset of your own ranker, if that predicts.
     pub dataset_id: Option<Uuid>,
     /// Your own name for the test, by which it can be found. It is unique in its dataset.
+    #[schema(value_type = Option<bounded::TestId>)]
     pub test_id: Option<String>,
 }
 
 #[derive(Debug, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
+#[schema(examples(json!({"variants": ["Who Visits A Library At 3 A.M.?"]})))]
 pub struct NewVariantsRequest {
     /// They get the next indexes, and no prediction.
-    #[schema(min_items = 1)]
+    #[schema(value_type = Vec<bounded::Text>, min_items = 1, max_items = 98)]
     pub variants: Vec<String>,
 }
 

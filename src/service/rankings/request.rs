@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::basis::ValidatedBy;
+use crate::bounded;
 use crate::corpus::Counts;
 use crate::invalid::{Invalid, in_range};
 use crate::predict::PredictorSpec;
@@ -22,13 +23,15 @@ pub struct RankingRequest {
     pub explain: Option<bool>,
     /// What the odds are to rest on: the id of a finished job that checked the same predictor, or
     /// `upworthy` for the built-in ranker's own readers.
-    #[schema(value_type = Option<String>)]
+    #[schema(value_type = Option<bounded::JobIdOrUpworthy>)]
     pub validated_by: Option<ValidatedBy>,
     /// Your usual rate, such as 0.25 for opens, by which `live_test` is sized.
     #[schema(minimum = 0.000001, maximum = 0.99)]
     pub assumed_ctr: Option<f64>,
     /// For a model. Defaults to 5.
+    #[schema(value_type = Option<bounded::Dollars>)]
     pub max_cost_usd: Option<f64>,
+    #[schema(value_type = Option<bounded::Count>)]
     pub max_calls: Option<i64>,
     /// For a model: set it to false to ask again what has been asked before.
     pub reuse: Option<bool>,

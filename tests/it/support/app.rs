@@ -11,6 +11,7 @@ use sqlx::postgres::PgConnectOptions;
 use sqlx::{ConnectOptions, PgConnection};
 use tempfile::TempDir;
 
+use super::contract::Sent;
 use super::{items, text, until};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_copycast");
@@ -171,10 +172,19 @@ impl Answer {
     }
 }
 
+/// In the tests, it also checks the exchange against the OpenAPI document.
 pub async fn send(request: RequestBuilder) -> Answer {
-    let response = request.send().await.unwrap();
+    let (client, request) = request.build_split();
+    let request = request.unwrap();
+    // The benchmark would time the check.
+    let sent = (env!("CARGO_CRATE_NAME") == "it").then(|| Sent::of(&request));
+    let response = client.execute(request).await.unwrap();
     let (status, headers) = (response.status().as_u16(), response.headers().clone());
-    Answer { status, headers, bytes: response.bytes().await.unwrap().into() }
+    let answer = Answer { status, headers, bytes: response.bytes().await.unwrap().into() };
+    if let Some(Err(fault)) = sent.map(|sent| sent.check(&answer)) {
+        panic!("the OpenAPI document is wrong about {fault}");
+    }
+    answer
 }
 
 pub struct App {

@@ -1,6 +1,7 @@
 //! What the tests and the benchmark share.
 
 pub mod app;
+pub mod contract;
 pub mod fake;
 pub mod made_up;
 
