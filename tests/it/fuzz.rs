@@ -123,25 +123,37 @@ fn importers() {
 
 #[test]
 fn answers() {
-    let (mut read, mut refused) = (0, 0);
-    for seed in 0..rounds() * 10 {
-        for (sample, listed) in [
-            ("```json\n{\"click_intent\": 0.5}\n```", None),
-            ("<think>Hm.</think>{\"click_intent\": \"0.5\"}", None),
-            ("{\"click_intents\": [0.5, 1]}", Some(2)),
-        ] {
-            assert_eq!(answer::read(sample, listed).unwrap()[0], 0.5);
-            let reply = String::from_utf8_lossy(&mutated(seed, sample.as_bytes())).into_owned();
+    for (sample, listed) in [
+        ("```json\n{\"click_intent\": 0.5}\n```", None),
+        ("<think>Hm.</think>{\"click_intent\": \"0.5\"}", None),
+        ("{\"click_intents\": [0.5, 1]}", Some(2)),
+    ] {
+        let original = answer::read(sample, listed).unwrap();
+        assert_eq!(original, [0.5, 1.0][..listed.unwrap_or(1)]);
+        // Some mutations change nothing. They would pass for a reader that refuses all else.
+        let replies = (0..rounds() * 10)
+            .map(|seed| String::from_utf8_lossy(&mutated(seed, sample.as_bytes())).into_owned())
+            .filter(|reply| reply != sample);
+        let (mut same, mut other, mut refused) = (0, 0, 0);
+        for reply in replies {
             let Ok(scores) = answer::read(&reply, listed) else {
                 refused += 1;
                 continue;
             };
-            read += 1;
-            assert_eq!(scores.len(), listed.unwrap_or(1), "seed {seed}");
-            assert!(scores.iter().all(|score| (0.0..=1.0).contains(score)), "seed {seed}");
+            *(if scores == original { &mut same } else { &mut other }) += 1;
+            assert_eq!(scores.len(), original.len(), "{reply:?}");
+            let written: Vec<f64> = reply
+                .split(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c))
+                .filter_map(|number| number.parse().ok())
+                .collect();
+            let is_sound = |score: &f64| (0.0..=1.0).contains(score) && written.contains(score);
+            assert!(scores.iter().all(is_sound), "{scores:?} from {reply:?}");
         }
+        assert!(
+            same > 10 && other > 10 && refused > 100,
+            "{sample:?}: {same} read the same, {other} read otherwise, {refused} refused"
+        );
     }
-    assert!(read > 100 && refused > 100, "{read} read, {refused} refused");
 }
 
 /// Replaces one value, at any depth, with one of another shape.
