@@ -1,9 +1,11 @@
 //! Ranks headlines before they are tested, and measures how far any predictor can be trusted.
 //!
-//! The stable interfaces are the HTTP API and the command line. A module imports only those that
-//! follow it in this list.
+//! The stable interfaces are the HTTP API, the MCP tools and the command line. A module imports only
+//! those that follow it in this list.
 
 pub mod cli;
+
+pub mod mcp;
 
 pub mod api;
 

@@ -24,6 +24,16 @@ pub enum Exposure {
     Network,
 }
 
+/// Marks a request to the MCP server that may only read. Those are all POSTs, so the tools decide.
+#[derive(Clone, Copy)]
+pub struct ReadOnlyKey;
+
+impl Problem {
+    pub fn read_only_key() -> Self {
+        Self::new(StatusCode::FORBIDDEN, "this key is read-only")
+    }
+}
+
 pub struct Guard {
     service: Arc<Service>,
     exposure: Exposure,
@@ -35,7 +45,7 @@ impl Guard {
         Self { service, exposure, room: Semaphore::new(limits::REQUESTS_IN_FLIGHT) }
     }
 
-    async fn check(&self, request: &axum::http::request::Parts) -> Answer<()> {
+    async fn check(&self, request: &mut axum::http::request::Parts) -> Answer<()> {
         let authorization =
             request.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
         let bearer = authorization.and_then(|value| value.split_once(' '));
@@ -45,7 +55,11 @@ impl Guard {
         match self.service.access(key).await? {
             Access::Full => Ok(()),
             Access::ReadOnly if request.method.is_safe() => Ok(()),
-            Access::ReadOnly => Err(Problem::new(StatusCode::FORBIDDEN, "this key is read-only")),
+            Access::ReadOnly if request.uri.path() == super::MCP_PATH => {
+                request.extensions.insert(ReadOnlyKey);
+                Ok(())
+            }
+            Access::ReadOnly => Err(Problem::read_only_key()),
             Access::NoKeys if self.exposure == Exposure::Loopback => check_local(request),
             Access::NoKeys | Access::Denied => {
                 let detail = "send a valid API key as `Authorization: Bearer KEY`; `copycast keys create` makes one";
@@ -110,9 +124,9 @@ pub async fn admit(
         )
     };
     let _room = guard.room.try_acquire().map_err(overloaded)?;
-    let (parts, body) = request.into_parts();
+    let (mut parts, body) = request.into_parts();
     if guard.exposure != Exposure::InProcess {
-        guard.check(&parts).await?;
+        guard.check(&mut parts).await?;
     }
     Ok(next.run(Request::from_parts(parts, body)).await)
 }

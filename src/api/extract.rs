@@ -92,6 +92,13 @@ fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
     Ok(value)
 }
 
+/// Reads the arguments of an MCP tool.
+pub fn parse_arguments<T: DeserializeOwned>(
+    arguments: serde_json::Map<String, serde_json::Value>,
+) -> Result<T, Invalid> {
+    serde_path_to_error::deserialize(arguments).map_err(|error| at_path(&error, "arguments"))
+}
+
 fn at_path(error: &serde_path_to_error::Error<impl std::fmt::Display>, root: &str) -> Invalid {
     // Serde quotes the offending value, however long it is.
     let short = |text: String| text[..text.floor_char_boundary(400)].to_owned();

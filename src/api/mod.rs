@@ -26,15 +26,19 @@ use std::sync::Arc;
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::middleware::{from_fn, from_fn_with_state};
+use axum::routing::MethodRouter;
 use tower_http::catch_panic::CatchPanicLayer;
 use utoipa_axum::router::OpenApiRouter;
 
-pub use access::Exposure;
+pub use access::{Exposure, ReadOnlyKey};
 pub use connections::serve;
 pub use document::{document, standalone_schema};
+pub use extract::parse_arguments;
 pub use problem::Problem;
 
 use crate::service::Service;
+
+const MCP_PATH: &str = "/mcp";
 
 type Routes = OpenApiRouter<Arc<Service>>;
 type App = axum::extract::State<Arc<Service>>;
@@ -56,8 +60,22 @@ fn resources() -> Routes {
 }
 
 pub fn router(service: Arc<Service>, exposure: Exposure) -> Router {
+    guarded(Router::from(resources()), service, exposure)
+}
+
+/// The API, and the MCP server behind the same keys and limits.
+pub fn router_with_mcp(
+    service: Arc<Service>,
+    exposure: Exposure,
+    mcp: MethodRouter<Arc<Service>>,
+) -> Router {
+    guarded(Router::from(resources()).route(MCP_PATH, mcp), service, exposure)
+}
+
+/// Adds the guard, the routes that need no key, and what every request passes through.
+fn guarded(routes: Router<Arc<Service>>, service: Arc<Service>, exposure: Exposure) -> Router {
     let guard = Arc::new(access::Guard::new(Arc::clone(&service), exposure));
-    Router::from(resources())
+    routes
         .route_layer(from_fn_with_state(Arc::clone(&guard), access::admit))
         .merge(pages::routes().route_layer(from_fn_with_state(guard, access::admit_to_page)))
         .merge(Router::from(health::open_routes()))

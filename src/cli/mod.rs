@@ -4,6 +4,7 @@ mod audit;
 mod backup;
 mod client;
 mod keys;
+mod mcp;
 mod open;
 mod predictor;
 mod rank;
@@ -76,6 +77,8 @@ enum Command {
     Backup { file: PathBuf },
     /// Load a backup into a new data directory, or an empty database
     Restore { file: PathBuf },
+    /// Serve an assistant over MCP, on standard input and output
+    Mcp,
     /// Manage API keys
     #[command(subcommand)]
     Keys(keys::Keys),
@@ -122,6 +125,7 @@ fn run(command: Command, common: &Common) -> anyhow::Result<()> {
             Command::Train(train) => train.run(common).await,
             Command::Backup { file } => backup::backup(&file, common).await,
             Command::Restore { file } => backup::restore(&file, common).await,
+            Command::Mcp => mcp::run(common).await,
             Command::Keys(keys) => keys.run(common).await,
             Command::Verify { bundle } => verify(&bundle, common),
             Command::KeepPostgres { .. } => Ok(()),

@@ -12,6 +12,7 @@ use super::Common;
 use super::open::stop_signal;
 use crate::api::{self, Exposure};
 use crate::invalid::Invalid;
+use crate::mcp;
 use crate::ranker::Encoder;
 use crate::service::Service;
 
@@ -45,15 +46,9 @@ impl Serve {
             .with_context(|| format!("cannot listen on {address}; choose another with --listen"))?;
         let url = format!("http://{}", listener.local_addr()?);
 
-        // The first ranking should not have to wait for the encoder, nor readiness for its download.
-        let resources = Arc::clone(&service.resources);
-        tokio::spawn(async move {
-            match resources.engine.scorer(Encoder::default()).await {
-                Ok(_) => tracing::info!("the encoder is loaded"),
-                Err(error) => tracing::error!(%error, "rankers will not work until this is fixed"),
-            }
-        });
-        let router = api::router(Arc::clone(service), exposure);
+        load_encoder(service);
+        let router =
+            api::router_with_mcp(Arc::clone(service), exposure, mcp::route(Arc::clone(service)));
         let http = tokio::spawn(api::serve(listener, router, service.shutdown.clone()));
         let working = work_until_signalled(service)?;
         tracing::info!(url, "listening");
@@ -61,6 +56,17 @@ impl Serve {
         _ = tokio::time::timeout(Duration::from_secs(4), http).await;
         Ok(())
     }
+}
+
+/// The first ranking should not have to wait for the encoder, nor readiness for its download.
+pub fn load_encoder(service: &Service) {
+    let resources = Arc::clone(&service.resources);
+    tokio::spawn(async move {
+        match resources.engine.scorer(Encoder::default()).await {
+            Ok(_) => tracing::info!("the encoder is loaded"),
+            Err(error) => tracing::error!(%error, "rankers will not work until this is fixed"),
+        }
+    });
 }
 
 pub async fn work(common: &Common) -> anyhow::Result<()> {

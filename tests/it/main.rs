@@ -25,6 +25,7 @@ mod inflation;
 mod jobs;
 mod learning;
 mod limits;
+mod mcp;
 mod merging;
 mod misreads;
 mod odds;

@@ -67,7 +67,7 @@ pub struct NewVariantsRequest {
     pub variants: Vec<String>,
 }
 
-#[derive(Debug, Default, Deserialize, IntoParams)]
+#[derive(Debug, Default, Deserialize, IntoParams, ToSchema)]
 #[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
 pub struct ExperimentQuery {
@@ -76,6 +76,7 @@ pub struct ExperimentQuery {
     /// Only those that have ended, or only those that have not.
     pub finished: Option<bool>,
     pub cursor: Option<Uuid>,
+    #[schema(minimum = 1, maximum = 1000)]
     pub limit: Option<usize>,
 }
 
