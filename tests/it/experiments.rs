@@ -195,33 +195,6 @@ async fn a_ranking_with_counts_is_clear_only_when_an_experiment_would_have_a_win
     }
 }
 
-/// Plays the site that the docs' example talks to.
-const SITE: &str = "
-import random
-random.seed(1)
-class cms:
-    chosen = None
-    def serve(shares):
-        shown = {text: round(1000 * share) for text, share in shares.items()}
-        rate = lambda text: 0.06 if 'Night' in text else 0.03
-        return [(t, n, sum(random.random() < rate(t) for _ in range(n))) for t, n in shown.items()]
-    def publish(text):
-        print(text)
-";
-
-#[tokio::test]
-async fn the_integration_in_the_docs_finds_the_better_headline() {
-    let app = App::start().await;
-    let example = include_str!("../../docs/experiments.md").split("```python\n").nth(1).unwrap();
-    let example = example.split("```").next().unwrap().replace("http://localhost:8080", &app.url);
-    let mut python = std::process::Command::new("python3");
-    python.env("no_proxy", "*").args(["-c", &format!("{SITE}\n{example}")]);
-    assert_eq!(
-        crate::support::app::stdout(python).await.trim(),
-        "The Library Stayed Open All Night"
-    );
-}
-
 #[tokio::test]
 async fn late_clicks_for_one_variant_decide_nothing_until_the_others_have_come() {
     let app = App::start().await;

@@ -11,6 +11,7 @@ mod cluster;
 mod corpora;
 mod crashes;
 mod datasets;
+mod docs;
 mod downloads;
 mod encoders;
 mod experiments;

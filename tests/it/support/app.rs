@@ -17,9 +17,9 @@ use super::{items, text, until};
 pub const BINARY: &str = env!("CARGO_BIN_EXE_copycast");
 pub const VENDOR_KEY: &str = "sk-made-up-vendor-secret";
 
-/// The binary on a data directory, blind to the developer's own settings.
-pub fn command(data_dir: &Path, arguments: &[&str]) -> Command {
-    let mut command = Command::new(BINARY);
+/// A program that is blind to the developer's own settings.
+pub fn without_own_settings(program: &str) -> Command {
+    let mut command = Command::new(program);
     for name in
         ["DATABASE_URL", "RUST_LOG", "OPENAI_API_KEY", "GEMINI_API_KEY", "ANTHROPIC_API_KEY"]
     {
@@ -28,6 +28,12 @@ pub fn command(data_dir: &Path, arguments: &[&str]) -> Command {
     for name in ["CONFIG", "LISTEN", "SERVER", "API_KEY"] {
         command.env_remove(format!("COPYCAST_{name}"));
     }
+    command
+}
+
+/// The binary on a data directory.
+pub fn command(data_dir: &Path, arguments: &[&str]) -> Command {
+    let mut command = without_own_settings(BINARY);
     command.env("FAKE_KEY", VENDOR_KEY).arg("--data-dir").arg(data_dir).args(arguments);
     command.current_dir(data_dir).stdin(Stdio::null());
     command
