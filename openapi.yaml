@@ -136,6 +136,7 @@ paths:
         required: false
         schema:
           type: string
+          pattern: ^[^\x00]*$
       - name: min_impressions
         in: query
         description: |-
@@ -145,6 +146,7 @@ paths:
         schema:
           type: integer
           format: int64
+          maximum: 1000000000000
           minimum: 0
       - name: corpus
         in: query
@@ -188,36 +190,42 @@ paths:
         required: false
         schema:
           type: string
+          pattern: ^[^\x00]*$
       - name: clicks_column
         in: query
         description: The column with the clicks or opens
         required: false
         schema:
           type: string
+          pattern: ^[^\x00]*$
       - name: rate_column
         in: query
         description: A click or open rate, in place of clicks
         required: false
         schema:
           type: string
+          pattern: ^[^\x00]*$
       - name: outcome_column
         in: query
         description: 'The result in any form: clicks, opens, a rate, or a plain number such as views'
         required: false
         schema:
           type: string
+          pattern: ^[^\x00]*$
       - name: date_column
         in: query
         description: The column that says when a text went out; blank for none
         required: false
         schema:
           type: string
+          pattern: ^[^\x00]*$
       - name: list_column
         in: query
         description: The column that says who got a send; blank for none
         required: false
         schema:
           type: string
+          pattern: ^[^\x00]*$
       - name: rate_unit
         in: query
         description: What a rate without a percent sign means
@@ -250,21 +258,22 @@ paths:
         required: false
         schema:
           type: string
+          pattern: ^[^\x00]*$
       - name: sheet
         in: query
         description: The sheet of a workbook
         required: false
         schema:
           type: string
+          pattern: ^[^\x00]*$
       - name: Idempotency-Key
         in: header
         description: A repeat with the same key and request creates nothing, and gets the same resource.
         required: false
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 200
+          pattern: '[!-~]'
       requestBody:
         content:
           application/octet-stream:
@@ -414,6 +423,7 @@ paths:
         required: false
         schema:
           type: string
+          pattern: ^[^\x00]*$
       - name: min_impressions
         in: query
         description: |-
@@ -423,6 +433,7 @@ paths:
         schema:
           type: integer
           format: int64
+          maximum: 1000000000000
           minimum: 0
       - name: corpus
         in: query
@@ -466,36 +477,42 @@ paths:
         required: false
         schema:
           type: string
+          pattern: ^[^\x00]*$
       - name: clicks_column
         in: query
         description: The column with the clicks or opens
         required: false
         schema:
           type: string
+          pattern: ^[^\x00]*$
       - name: rate_column
         in: query
         description: A click or open rate, in place of clicks
         required: false
         schema:
           type: string
+          pattern: ^[^\x00]*$
       - name: outcome_column
         in: query
         description: 'The result in any form: clicks, opens, a rate, or a plain number such as views'
         required: false
         schema:
           type: string
+          pattern: ^[^\x00]*$
       - name: date_column
         in: query
         description: The column that says when a text went out; blank for none
         required: false
         schema:
           type: string
+          pattern: ^[^\x00]*$
       - name: list_column
         in: query
         description: The column that says who got a send; blank for none
         required: false
         schema:
           type: string
+          pattern: ^[^\x00]*$
       - name: rate_unit
         in: query
         description: What a rate without a percent sign means
@@ -528,21 +545,22 @@ paths:
         required: false
         schema:
           type: string
+          pattern: ^[^\x00]*$
       - name: sheet
         in: query
         description: The sheet of a workbook
         required: false
         schema:
           type: string
+          pattern: ^[^\x00]*$
       - name: Idempotency-Key
         in: header
         description: A repeat with the same key and request creates nothing, and gets the same resource.
         required: false
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 200
+          pattern: '[!-~]'
       requestBody:
         content:
           application/octet-stream:
@@ -693,6 +711,7 @@ paths:
         required: false
         schema:
           type: string
+          pattern: ^[^\x00]*$
       - name: dataset_id
         in: query
         required: false
@@ -716,7 +735,8 @@ paths:
         required: false
         schema:
           type: integer
-          minimum: 0
+          maximum: 1000
+          minimum: 1
       responses:
         '200':
           description: A page
@@ -747,10 +767,9 @@ paths:
         description: A repeat with the same key and request creates nothing, and gets the same resource.
         required: false
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 200
+          pattern: '[!-~]'
       requestBody:
         content:
           application/json:
@@ -853,10 +872,9 @@ paths:
         description: A repeat with the same key and request creates nothing, and gets the same resource.
         required: false
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 200
+          pattern: '[!-~]'
       requestBody:
         content:
           application/json:
@@ -932,10 +950,9 @@ paths:
         description: A repeat with the same key and request creates nothing, and gets the same resource.
         required: false
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 200
+          pattern: '[!-~]'
       requestBody:
         content:
           application/json:
@@ -1006,7 +1023,8 @@ paths:
         required: false
         schema:
           type: integer
-          minimum: 0
+          maximum: 1000
+          minimum: 1
       responses:
         '200':
           description: A page
@@ -1037,10 +1055,9 @@ paths:
         description: A repeat with the same key and request creates nothing, and gets the same resource.
         required: false
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 200
+          pattern: '[!-~]'
       requestBody:
         content:
           application/json:
@@ -1177,6 +1194,7 @@ paths:
         required: false
         schema:
           type: integer
+          maximum: 2000
           minimum: 0
       responses:
         '200':
@@ -1214,7 +1232,12 @@ paths:
         '200':
           description: A zip archive
           content:
-            application/zip: {}
+            application/zip:
+              schema:
+                $ref: '#/components/schemas/File'
+            application/octet-stream:
+              schema:
+                $ref: '#/components/schemas/File'
         4XX:
           description: An RFC 9457 problem. 429 and 503 come with Retry-After.
           content:
@@ -1278,8 +1301,7 @@ paths:
           description: Events
           content:
             text/event-stream:
-              schema:
-                $ref: '#/components/schemas/JobEvent'
+              schema: {}
         4XX:
           description: An RFC 9457 problem. 429 and 503 come with Retry-After.
           content:
@@ -1338,6 +1360,7 @@ paths:
         required: false
         schema:
           type: integer
+          maximum: 2000
           minimum: 0
       responses:
         '200':
@@ -1376,12 +1399,14 @@ paths:
         required: false
         schema:
           type: string
+          pattern: ^[^\x00]*$
       - name: limit
         in: query
         required: false
         schema:
           type: integer
-          minimum: 0
+          maximum: 1000
+          minimum: 1
       responses:
         '200':
           description: A page
@@ -1447,6 +1472,7 @@ paths:
         required: false
         schema:
           type: integer
+          maximum: 2000
           minimum: 0
       responses:
         '200':
@@ -1553,6 +1579,7 @@ paths:
         required: false
         schema:
           type: integer
+          maximum: 2000
           minimum: 0
       responses:
         '200':
@@ -1622,7 +1649,8 @@ paths:
         required: false
         schema:
           type: integer
-          minimum: 0
+          maximum: 1000
+          minimum: 1
       responses:
         '200':
           description: A page
@@ -1653,10 +1681,9 @@ paths:
         description: A repeat with the same key and request creates nothing, and gets the same resource.
         required: false
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 200
+          pattern: '[!-~]'
       requestBody:
         content:
           application/json:
@@ -1832,15 +1859,15 @@ paths:
         required: false
         schema:
           type: string
+          pattern: ^[A-Za-z0-9_-]{1,64}$
       - name: Idempotency-Key
         in: header
         description: A repeat with the same key and request creates nothing, and gets the same resource.
         required: false
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 200
+          pattern: '[!-~]'
       requestBody:
         content:
           application/json:
@@ -1950,10 +1977,9 @@ paths:
         description: A repeat with the same key and request creates nothing, and gets the same resource.
         required: false
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 200
+          pattern: '[!-~]'
       requestBody:
         content:
           application/json:
@@ -2090,18 +2116,15 @@ paths:
         description: A repeat with the same key and request creates nothing, and gets the same resource.
         required: false
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 200
+          pattern: '[!-~]'
       - name: Prefer
         in: header
         description: '`wait=N`: seconds to wait for a model, 30 by default'
         required: false
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
       requestBody:
         content:
           application/json:
@@ -2217,12 +2240,14 @@ paths:
         required: false
         schema:
           type: string
+          pattern: ^[^\x00]*$
       - name: kind
         in: query
         description: A kind of predictor.
         required: false
         schema:
           type: string
+          pattern: ^[^\x00]*$
       - name: dataset_id
         in: query
         required: false
@@ -2241,7 +2266,8 @@ paths:
         required: false
         schema:
           type: integer
-          minimum: 0
+          maximum: 1000
+          minimum: 1
       responses:
         '200':
           description: A page
@@ -2465,25 +2491,172 @@ components:
           type: integer
           minimum: 0
     Audit:
-      allOf:
-      - $ref: '#/components/schemas/Findings'
-      - $ref: '#/components/schemas/FileReport'
-      - type: object
-        required:
-        - notes
-        properties:
-          min_impressions_lowered_from:
-            type:
-            - integer
-            - 'null'
-            format: int64
-            description: The usual `min_impressions`, if a lower one was taken because it left too little.
-            minimum: 0
-          notes:
-            type: array
-            items:
-              type: string
-            description: What the user should know about how the data was read, in plain words.
+      type: object
+      required:
+      - eligible_packages
+      - eligible_variants
+      - reliable
+      - strict
+      - packages
+      - variants
+      - min_impressions
+      - dropped
+      - screens
+      - lower_min_impressions
+      - sends
+      - totals
+      - ranker_overlap
+      - rows
+      - skipped_rows
+      - notes
+      properties:
+        eligible_packages:
+          type: integer
+          description: Packages with two or more variants of at least `min_impressions`.
+          minimum: 0
+        eligible_variants:
+          type: integer
+          minimum: 0
+        reliable:
+          type: integer
+          minimum: 0
+        strict:
+          type: integer
+          minimum: 0
+        packages:
+          type: integer
+          minimum: 0
+        variants:
+          type: integer
+          minimum: 0
+        min_impressions:
+          type: integer
+          format: int64
+          minimum: 0
+        dropped:
+          $ref: '#/components/schemas/Dropped'
+        screens:
+          type: array
+          items:
+            $ref: '#/components/schemas/ScreenAudit'
+        noise_ceiling:
+          oneOf:
+          - $ref: '#/components/schemas/NoiseCeiling'
+          - type: 'null'
+        lower_min_impressions:
+          type: array
+          items:
+            $ref: '#/components/schemas/LowerThreshold'
+          description: What a lower `min_impressions` would keep, when small tests leave few packages eligible.
+        sends:
+          type: integer
+          description: Texts that went out in no test, before any threshold.
+          minimum: 0
+        history:
+          oneOf:
+          - $ref: '#/components/schemas/HistoryAudit'
+            description: Null if there are no sends.
+          - type: 'null'
+        totals:
+          $ref: '#/components/schemas/Totals'
+        ranker_overlap:
+          $ref: '#/components/schemas/Overlap'
+          description: Overlap with the built-in ranker's training data.
+        rows:
+          type: integer
+          description: Data rows of the latest upload, the skipped ones too.
+          minimum: 0
+        skipped_rows:
+          $ref: '#/components/schemas/SkippedRows'
+        columns:
+          oneOf:
+          - $ref: '#/components/schemas/Mapping'
+            description: Which column was used for what; null when the source is no table.
+          - type: 'null'
+        tool:
+          type:
+          - string
+          - 'null'
+          description: The tool whose export this was recognised as.
+        encoding:
+          type:
+          - string
+          - 'null'
+          description: Null for a workbook, or when the source is no table.
+        date_order:
+          oneOf:
+          - $ref: '#/components/schemas/DateOrder'
+            description: How dates such as 3/5/2026 were read; null when there are none.
+          - type: 'null'
+        outcome:
+          oneOf:
+          - $ref: '#/components/schemas/Measure'
+            description: Null when nothing is known but that there are impressions and clicks.
+          - type: 'null'
+        min_impressions_lowered_from:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: The usual `min_impressions`, if a lower one was taken because it left too little.
+          minimum: 0
+        notes:
+          type: array
+          items:
+            type: string
+          description: What the user should know about how the data was read, in plain words.
+    BaselinePredictor:
+      type: object
+      required:
+      - model
+      - draws
+      - temperature
+      - seed
+      - prompt
+      - template
+      - audience
+      - listwise
+      - kind
+      - name
+      properties:
+        model:
+          $ref: '#/components/schemas/Model'
+        draws:
+          type: integer
+          minimum: 0
+        temperature:
+          type: number
+          format: double
+        seed:
+          type: integer
+          format: int32
+          description: As the request gave it.
+        first_seed:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: Draw d is sent this plus d. If it is absent, it is `seed`.
+        prompt:
+          type: string
+          description: The framing, the wording, `listwise` or `custom`.
+        template:
+          type: string
+        audience:
+          type: string
+        panel:
+          oneOf:
+          - $ref: '#/components/schemas/Panel'
+          - type: 'null'
+        listwise:
+          type: boolean
+          description: Each call shows a whole package.
+        kind:
+          type: string
+          enum:
+          - baseline
+        name:
+          type: string
     Behaviour:
       type: object
       required:
@@ -2536,201 +2709,34 @@ components:
         kendall_tau_b:
           $ref: '#/components/schemas/Estimate'
     Breakdown:
-      allOf:
-      - type: object
-        description: One value for each metric of the protocol.
-        required:
-        - top1
-        - bottom1
-        - lift
-        - kendall_tau_b
-        - spearman_rho
-        - gamma
-        properties:
-          top1:
-            type: object
-            description: A figure over packages. With no package to go on, the mean and the interval are null.
-            required:
-            - n
-            properties:
-              mean:
-                type:
-                - number
-                - 'null'
-                format: double
-              ci95:
-                type:
-                - array
-                - 'null'
-                items:
-                  type: number
-                  format: double
-                description: The 95% percentile bootstrap interval.
-              n:
-                type: integer
-                description: The number of packages behind the figure.
-                minimum: 0
-              stories:
-                type:
-                - integer
-                - 'null'
-                description: The stories that those packages form. Absent from results of release 0.1.
-                minimum: 0
-          bottom1:
-            type: object
-            description: A figure over packages. With no package to go on, the mean and the interval are null.
-            required:
-            - n
-            properties:
-              mean:
-                type:
-                - number
-                - 'null'
-                format: double
-              ci95:
-                type:
-                - array
-                - 'null'
-                items:
-                  type: number
-                  format: double
-                description: The 95% percentile bootstrap interval.
-              n:
-                type: integer
-                description: The number of packages behind the figure.
-                minimum: 0
-              stories:
-                type:
-                - integer
-                - 'null'
-                description: The stories that those packages form. Absent from results of release 0.1.
-                minimum: 0
-          lift:
-            type: object
-            description: A figure over packages. With no package to go on, the mean and the interval are null.
-            required:
-            - n
-            properties:
-              mean:
-                type:
-                - number
-                - 'null'
-                format: double
-              ci95:
-                type:
-                - array
-                - 'null'
-                items:
-                  type: number
-                  format: double
-                description: The 95% percentile bootstrap interval.
-              n:
-                type: integer
-                description: The number of packages behind the figure.
-                minimum: 0
-              stories:
-                type:
-                - integer
-                - 'null'
-                description: The stories that those packages form. Absent from results of release 0.1.
-                minimum: 0
-          kendall_tau_b:
-            type: object
-            description: A figure over packages. With no package to go on, the mean and the interval are null.
-            required:
-            - n
-            properties:
-              mean:
-                type:
-                - number
-                - 'null'
-                format: double
-              ci95:
-                type:
-                - array
-                - 'null'
-                items:
-                  type: number
-                  format: double
-                description: The 95% percentile bootstrap interval.
-              n:
-                type: integer
-                description: The number of packages behind the figure.
-                minimum: 0
-              stories:
-                type:
-                - integer
-                - 'null'
-                description: The stories that those packages form. Absent from results of release 0.1.
-                minimum: 0
-          spearman_rho:
-            type: object
-            description: A figure over packages. With no package to go on, the mean and the interval are null.
-            required:
-            - n
-            properties:
-              mean:
-                type:
-                - number
-                - 'null'
-                format: double
-              ci95:
-                type:
-                - array
-                - 'null'
-                items:
-                  type: number
-                  format: double
-                description: The 95% percentile bootstrap interval.
-              n:
-                type: integer
-                description: The number of packages behind the figure.
-                minimum: 0
-              stories:
-                type:
-                - integer
-                - 'null'
-                description: The stories that those packages form. Absent from results of release 0.1.
-                minimum: 0
-          gamma:
-            type: object
-            description: A figure over packages. With no package to go on, the mean and the interval are null.
-            required:
-            - n
-            properties:
-              mean:
-                type:
-                - number
-                - 'null'
-                format: double
-              ci95:
-                type:
-                - array
-                - 'null'
-                items:
-                  type: number
-                  format: double
-                description: The 95% percentile bootstrap interval.
-              n:
-                type: integer
-                description: The number of packages behind the figure.
-                minimum: 0
-              stories:
-                type:
-                - integer
-                - 'null'
-                description: The stories that those packages form. Absent from results of release 0.1.
-                minimum: 0
-      - type: object
-        required:
-        - name
-        - by
-        properties:
-          name:
-            type: string
-          by:
-            type: string
-            description: The pooling rule or the persona.
+      type: object
+      required:
+      - top1
+      - bottom1
+      - lift
+      - kendall_tau_b
+      - spearman_rho
+      - gamma
+      - name
+      - by
+      properties:
+        top1:
+          $ref: '#/components/schemas/Estimate'
+        bottom1:
+          $ref: '#/components/schemas/Estimate'
+        lift:
+          $ref: '#/components/schemas/Estimate'
+        kendall_tau_b:
+          $ref: '#/components/schemas/Estimate'
+        spearman_rho:
+          $ref: '#/components/schemas/Estimate'
+        gamma:
+          $ref: '#/components/schemas/Estimate'
+        name:
+          type: string
+        by:
+          type: string
+          description: The pooling rule or the persona.
     Calibration:
       type: object
       description: Within a test, true logit CTR is a slope times the score, plus noise.
@@ -2803,27 +2809,62 @@ components:
           type: integer
           minimum: 0
     Changes:
-      allOf:
-      - $ref: '#/components/schemas/ChangeCounts'
-      - type: object
-        required:
-        - tests
-        - sends
-        properties:
-          tests:
-            $ref: '#/components/schemas/ChangeCounts'
-          sends:
-            $ref: '#/components/schemas/ChangeCounts'
+      type: object
       description: 'What became of an upload''s tests and sends: together, and each kind apart.'
-    ColumnSpec:
+      required:
+      - new
+      - replaced
+      - unchanged
+      - tests
+      - sends
+      properties:
+        new:
+          type: integer
+          minimum: 0
+        replaced:
+          type: integer
+          description: Already there, with other numbers.
+          minimum: 0
+        unchanged:
+          type: integer
+          minimum: 0
+        tests:
+          $ref: '#/components/schemas/ChangeCounts'
+        sends:
+          $ref: '#/components/schemas/ChangeCounts'
+    ColumnPredictor:
       type: object
       required:
       - column
+      - kind
+      - name
       properties:
+        column:
+          type: string
+        kind:
+          type: string
+          enum:
+          - column
+        name:
+          type: string
+    ColumnSpec:
+      type: object
+      required:
+      - kind
+      - column
+      properties:
+        kind:
+          type: string
+          description: '"column": Scores that came with the upload.'
+          enum:
+          - column
         name:
           type:
           - string
           - 'null'
+          maxLength: 200
+          minLength: 1
+          pattern: ^[\s\x85]*[^\s\x85\x00][^\x00]*$
         column:
           type: string
       additionalProperties: false
@@ -2834,17 +2875,23 @@ components:
       properties:
         text:
           type: string
+          maxLength: 2000
+          minLength: 1
+          pattern: ^[\s\x85]*[^\s\x85\x00][^\x00]*$
         impressions:
           type:
           - integer
           - 'null'
           format: int64
+          maximum: 1000000000000
           minimum: 0
         clicks:
           type:
           - integer
           - 'null'
           format: int64
+          description: It goes with `impressions`, and is no larger.
+          maximum: 1000000000000
           minimum: 0
       additionalProperties: false
     Counts:
@@ -2976,38 +3023,54 @@ components:
           type: string
           format: date-time
     DatasetSend:
-      allOf:
-      - $ref: '#/components/schemas/OutcomeFields'
-      - type: object
-        required:
-        - position
-        - text
-        - columns
-        properties:
-          position:
-            type: integer
-            format: int32
-            description: Its place in time, from 0. Adding a file can change it.
-            minimum: 0
-          text:
+      type: object
+      required:
+      - position
+      - text
+      - columns
+      properties:
+        impressions:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Null until the result is in, and in a dataset that has no impressions.
+          minimum: 0
+        clicks:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          minimum: 0
+        value:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The rate or the plain number, in a dataset that has no impressions.
+        position:
+          type: integer
+          format: int32
+          description: Its place in time, from 0. Adding a file can change it.
+          minimum: 0
+        text:
+          type: string
+        date:
+          type:
+          - string
+          - 'null'
+          description: 'Such as `2026-03-05T11:00:00`: in UTC if the file named a time zone, and otherwise as written.'
+        list:
+          type:
+          - string
+          - 'null'
+        columns:
+          type: object
+          additionalProperties:
+            type: number
+            format: double
+          propertyNames:
             type: string
-          date:
-            type:
-            - string
-            - 'null'
-            description: In UTC if the file named a time zone, and otherwise as written.
-            example: 2026-03-05T11:00:00
-          list:
-            type:
-            - string
-            - 'null'
-          columns:
-            type: object
-            additionalProperties:
-              type: number
-              format: double
-            propertyNames:
-              type: string
     DatasetUpdate:
       type: object
       description: What is left out stays as it is.
@@ -3018,6 +3081,7 @@ components:
           - 'null'
           maxLength: 200
           minLength: 1
+          pattern: ^[\s\x85]*[^\s\x85\x00][^\x00]*$
         min_impressions:
           type:
           - integer
@@ -3027,6 +3091,8 @@ components:
           maximum: 1000000000000
           minimum: 0
       additionalProperties: false
+      examples:
+      - name: Garden club
     DateOrder:
       type: string
       description: What a date such as 3/5/2026 means.
@@ -3040,20 +3106,43 @@ components:
       - winner
       - no_difference
     Detectable:
-      allOf:
-      - $ref: '#/components/schemas/Power'
-      - type: object
-        required:
-        - name
-        properties:
-          name:
-            type: string
-          minus:
-            type:
-            - string
-            - 'null'
-            description: The other predictor of a gap.
+      type: object
       description: What τ-b, or a gap in it, the job's packages can detect.
+      required:
+      - n
+      - sd
+      - smallest_detectable
+      - packages_needed
+      - effect
+      - name
+      properties:
+        n:
+          type: integer
+          description: Once packages are scored, this and `packages_needed` count a story as one package.
+          minimum: 0
+        sd:
+          type: number
+          format: double
+          description: The standard deviation of the per-package values.
+        smallest_detectable:
+          type: number
+          format: double
+          description: The smallest true mean that this many packages can tell from zero.
+        packages_needed:
+          type: integer
+          format: int64
+          description: The packages needed to detect a true mean of `effect`.
+          minimum: 0
+        effect:
+          type: number
+          format: double
+        name:
+          type: string
+        minus:
+          type:
+          - string
+          - 'null'
+          description: The other predictor of a gap.
     Disagreement:
       type: object
       required:
@@ -3180,54 +3269,19 @@ components:
           type: integer
           minimum: 0
     DryRun:
-      allOf:
-      - $ref: '#/components/schemas/Effort'
-      - type: object
-        required:
-        - packages
-        - observations
-        - max_cost_usd
-        - within_caps
-        - predictors
-        - warnings
-        - spec
-        properties:
-          packages:
-            type: integer
-            minimum: 0
-          observations:
-            type: integer
-            format: int64
-            minimum: 0
-          max_cost_usd:
-            type: number
-            format: double
-          max_calls:
-            type:
-            - integer
-            - 'null'
-            format: int64
-          within_caps:
-            type: boolean
-            description: Whether the expected calls and cost fit under the caps.
-          predictors:
-            type: array
-            items:
-              $ref: '#/components/schemas/PredictorEffort'
-          warnings:
-            type: array
-            items:
-              type: string
-          spec:
-            $ref: '#/components/schemas/JobSpec'
-    Effort:
       type: object
-      description: Without retries.
       required:
       - calls
       - reused_calls
       - input_tokens
       - output_tokens
+      - packages
+      - observations
+      - max_cost_usd
+      - within_caps
+      - predictors
+      - warnings
+      - spec
       properties:
         calls:
           type: integer
@@ -3257,6 +3311,34 @@ components:
           - 'null'
           format: double
           description: If every reply used its whole token cap, as a thinking model's may.
+        packages:
+          type: integer
+          minimum: 0
+        observations:
+          type: integer
+          format: int64
+          minimum: 0
+        max_cost_usd:
+          type: number
+          format: double
+        max_calls:
+          type:
+          - integer
+          - 'null'
+          format: int64
+        within_caps:
+          type: boolean
+          description: Whether the expected calls and cost fit under the caps.
+        predictors:
+          type: array
+          items:
+            $ref: '#/components/schemas/PredictorEffort'
+        warnings:
+          type: array
+          items:
+            type: string
+        spec:
+          $ref: '#/components/schemas/JobSpec'
     Encoder:
       type: string
       description: |-
@@ -3443,6 +3525,9 @@ components:
           - 'null'
           items:
             type: string
+            maxLength: 2000
+            minLength: 1
+            pattern: ^[\s\x85]*[^\s\x85\x00][^\x00]*$
           description: From 2 to 100 different texts. Leave it out to start from `ranking_id`.
           maxItems: 100
           minItems: 2
@@ -3462,6 +3547,7 @@ components:
           - string
           - 'null'
           description: As for a ranking.
+          pattern: ^(upworthy|[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})$
         assumed_ctr:
           type:
           - number
@@ -3469,7 +3555,7 @@ components:
           format: double
           description: Your usual rate, for `impressions_needed` before there are counts.
           maximum: 0.99
-          minimum: 1e-6
+          minimum: 1.0e-6
         dataset_id:
           type:
           - string
@@ -3481,6 +3567,9 @@ components:
           - string
           - 'null'
           description: Your own name for the test, by which it can be found. It is unique in its dataset.
+          maxLength: 500
+          minLength: 1
+          pattern: ^[\s\x85]*[^\s\x85\x00][^\x00]*$
       additionalProperties: false
       examples:
       - variants:
@@ -3530,67 +3619,7 @@ components:
     File:
       type: string
       format: binary
-    FileReport:
-      type: object
-      required:
-      - rows
-      - skipped_rows
-      properties:
-        rows:
-          type: integer
-          description: Data rows of the latest upload, the skipped ones too.
-          minimum: 0
-        skipped_rows:
-          $ref: '#/components/schemas/SkippedRows'
-        columns:
-          oneOf:
-          - $ref: '#/components/schemas/Mapping'
-            description: Which column was used for what; null when the source is no table.
-          - type: 'null'
-        tool:
-          type:
-          - string
-          - 'null'
-          description: The tool whose export this was recognised as.
-        encoding:
-          type:
-          - string
-          - 'null'
-          description: Null for a workbook, or when the source is no table.
-        date_order:
-          oneOf:
-          - $ref: '#/components/schemas/DateOrder'
-            description: How dates such as 3/5/2026 were read; null when there are none.
-          - type: 'null'
-        outcome:
-          oneOf:
-          - $ref: '#/components/schemas/Measure'
-            description: Null when nothing is known but that there are impressions and clicks.
-          - type: 'null'
-    Findings:
-      allOf:
-      - $ref: '#/components/schemas/Screening'
-      - type: object
-        required:
-        - sends
-        - totals
-        - ranker_overlap
-        properties:
-          sends:
-            type: integer
-            description: Texts that went out in no test, before any threshold.
-            minimum: 0
-          history:
-            oneOf:
-            - $ref: '#/components/schemas/HistoryAudit'
-              description: Null if there are no sends.
-            - type: 'null'
-          totals:
-            $ref: '#/components/schemas/Totals'
-          ranker_overlap:
-            $ref: '#/components/schemas/Overlap'
-            description: Overlap with the built-in ranker's training data.
-      description: The part of an audit that follows from a dataset's tests and sends.
+      description: A body that is a file.
     Flaw:
       type: string
       description: Why an observation has no score.
@@ -3610,47 +3639,17 @@ components:
       properties:
         file:
           $ref: '#/components/schemas/File'
+        news:
+          $ref: '#/components/schemas/File'
+          description: For the corpus `mind`, with `behaviors`.
+        behaviors:
+          $ref: '#/components/schemas/File'
     Framing:
       type: string
       description: The model is the person, or is asked about the person.
       enum:
       - first_person
       - third_person
-    FrozenRanker:
-      type: object
-      description: Which ranker it is, in terms that outlast the ranker.
-      required:
-      - ranker_hash
-      properties:
-        ranker_id:
-          type:
-          - string
-          - 'null'
-          format: uuid
-          description: Null for the built-in ranker.
-        ranker_hash:
-          type: string
-          description: The SHA-256 of the ranker's file.
-        encoder:
-          $ref: '#/components/schemas/Encoder'
-        ranker_name:
-          type:
-          - string
-          - 'null'
-          description: The name of a ranker of your own.
-        ranker_version:
-          type:
-          - integer
-          - 'null'
-          format: int32
-        odds:
-          oneOf:
-          - $ref: '#/components/schemas/Calibration'
-            description: The odds that it gives without `validated_by`. Null in jobs of release 0.1.
-          - type: 'null'
-        misses_near_copies:
-          type: boolean
-          description: Release 0.1 trained it, so it cannot recognise near-copies of its training texts.
     Funnel:
       type: object
       description: How many packages are left after each step of screening.
@@ -3674,205 +3673,38 @@ components:
           type: integer
           minimum: 0
     Gap:
-      allOf:
-      - type: object
-        description: One value for each metric of the protocol.
-        required:
-        - top1
-        - bottom1
-        - lift
-        - kendall_tau_b
-        - spearman_rho
-        - gamma
-        properties:
-          top1:
-            type: object
-            description: A figure over packages. With no package to go on, the mean and the interval are null.
-            required:
-            - n
-            properties:
-              mean:
-                type:
-                - number
-                - 'null'
-                format: double
-              ci95:
-                type:
-                - array
-                - 'null'
-                items:
-                  type: number
-                  format: double
-                description: The 95% percentile bootstrap interval.
-              n:
-                type: integer
-                description: The number of packages behind the figure.
-                minimum: 0
-              stories:
-                type:
-                - integer
-                - 'null'
-                description: The stories that those packages form. Absent from results of release 0.1.
-                minimum: 0
-          bottom1:
-            type: object
-            description: A figure over packages. With no package to go on, the mean and the interval are null.
-            required:
-            - n
-            properties:
-              mean:
-                type:
-                - number
-                - 'null'
-                format: double
-              ci95:
-                type:
-                - array
-                - 'null'
-                items:
-                  type: number
-                  format: double
-                description: The 95% percentile bootstrap interval.
-              n:
-                type: integer
-                description: The number of packages behind the figure.
-                minimum: 0
-              stories:
-                type:
-                - integer
-                - 'null'
-                description: The stories that those packages form. Absent from results of release 0.1.
-                minimum: 0
-          lift:
-            type: object
-            description: A figure over packages. With no package to go on, the mean and the interval are null.
-            required:
-            - n
-            properties:
-              mean:
-                type:
-                - number
-                - 'null'
-                format: double
-              ci95:
-                type:
-                - array
-                - 'null'
-                items:
-                  type: number
-                  format: double
-                description: The 95% percentile bootstrap interval.
-              n:
-                type: integer
-                description: The number of packages behind the figure.
-                minimum: 0
-              stories:
-                type:
-                - integer
-                - 'null'
-                description: The stories that those packages form. Absent from results of release 0.1.
-                minimum: 0
-          kendall_tau_b:
-            type: object
-            description: A figure over packages. With no package to go on, the mean and the interval are null.
-            required:
-            - n
-            properties:
-              mean:
-                type:
-                - number
-                - 'null'
-                format: double
-              ci95:
-                type:
-                - array
-                - 'null'
-                items:
-                  type: number
-                  format: double
-                description: The 95% percentile bootstrap interval.
-              n:
-                type: integer
-                description: The number of packages behind the figure.
-                minimum: 0
-              stories:
-                type:
-                - integer
-                - 'null'
-                description: The stories that those packages form. Absent from results of release 0.1.
-                minimum: 0
-          spearman_rho:
-            type: object
-            description: A figure over packages. With no package to go on, the mean and the interval are null.
-            required:
-            - n
-            properties:
-              mean:
-                type:
-                - number
-                - 'null'
-                format: double
-              ci95:
-                type:
-                - array
-                - 'null'
-                items:
-                  type: number
-                  format: double
-                description: The 95% percentile bootstrap interval.
-              n:
-                type: integer
-                description: The number of packages behind the figure.
-                minimum: 0
-              stories:
-                type:
-                - integer
-                - 'null'
-                description: The stories that those packages form. Absent from results of release 0.1.
-                minimum: 0
-          gamma:
-            type: object
-            description: A figure over packages. With no package to go on, the mean and the interval are null.
-            required:
-            - n
-            properties:
-              mean:
-                type:
-                - number
-                - 'null'
-                format: double
-              ci95:
-                type:
-                - array
-                - 'null'
-                items:
-                  type: number
-                  format: double
-                description: The 95% percentile bootstrap interval.
-              n:
-                type: integer
-                description: The number of packages behind the figure.
-                minimum: 0
-              stories:
-                type:
-                - integer
-                - 'null'
-                description: The stories that those packages form. Absent from results of release 0.1.
-                minimum: 0
-      - type: object
-        required:
-        - a
-        - b
-        - verdict
-        properties:
-          a:
-            type: string
-          b:
-            type: string
-          verdict:
-            $ref: '#/components/schemas/Verdict'
-            description: Whether the gap in τ-b is meaningful, in either direction.
+      type: object
       description: '`a` minus `b`, paired on the packages that both scored.'
+      required:
+      - top1
+      - bottom1
+      - lift
+      - kendall_tau_b
+      - spearman_rho
+      - gamma
+      - a
+      - b
+      - verdict
+      properties:
+        top1:
+          $ref: '#/components/schemas/Estimate'
+        bottom1:
+          $ref: '#/components/schemas/Estimate'
+        lift:
+          $ref: '#/components/schemas/Estimate'
+        kendall_tau_b:
+          $ref: '#/components/schemas/Estimate'
+        spearman_rho:
+          $ref: '#/components/schemas/Estimate'
+        gamma:
+          $ref: '#/components/schemas/Estimate'
+        a:
+          type: string
+        b:
+          type: string
+        verdict:
+          $ref: '#/components/schemas/Verdict'
+          description: Whether the gap in τ-b is meaningful, in either direction.
     Health:
       type: object
       required:
@@ -3913,13 +3745,11 @@ components:
           type:
           - string
           - 'null'
-          description: Null if the sends have no dates.
-          example: 2026-03-05T11:00:00
+          description: Such as `2026-03-05T11:00:00`. Null if the sends have no dates.
         last_date:
           type:
           - string
           - 'null'
-          example: 2026-03-05T11:00:00
         distinct_texts:
           type: integer
           minimum: 0
@@ -4025,14 +3855,6 @@ components:
           format: date-time
         spec:
           $ref: '#/components/schemas/JobSpec'
-    JobEvent:
-      type: object
-      required:
-      - data
-      properties:
-        data:
-          type: string
-          description: The job, as JSON.
     JobKind:
       type: string
       enum:
@@ -4074,18 +3896,23 @@ components:
           - 'null'
           format: double
           description: Defaults to 5.
+          maximum: 1000000
+          minimum: 0
         max_calls:
           type:
           - integer
           - 'null'
           format: int64
           description: Needed if a model has no known price, since `max_cost_usd` cannot bound that.
+          maximum: 1000000000000
+          minimum: 0
         sample:
           type:
           - integer
           - 'null'
           description: Score only this many packages, chosen at random.
-          minimum: 0
+          maximum: 1000000
+          minimum: 1
         seed:
           type:
           - integer
@@ -4120,56 +3947,94 @@ components:
           description: Answer with the calls, tokens and cost, and start nothing.
       additionalProperties: false
     JobSpec:
-      allOf:
-      - $ref: '#/components/schemas/Rules'
-      - type: object
-        required:
-        - predictors
-        - seed
-        - planned_packages
-        - packages_hash
-        - reuse
-        - copycast
-        properties:
-          dataset:
-            oneOf:
-            - $ref: '#/components/schemas/Source'
-              description: Null for a ranking.
-            - type: 'null'
-          predictors:
-            type: array
-            items:
-              $ref: '#/components/schemas/Predictor'
-          seed:
-            type: integer
-            format: int64
-            description: Decides the order in which packages are worked, and so the sample.
-            minimum: 0
-          planned_packages:
-            type: integer
-            description: How many packages are scored.
-            minimum: 0
-          packages_hash:
-            type: string
-            description: The content hash of the job's own copy of the packages.
-          reuse:
-            type: boolean
-            description: Whether answers from other jobs may be taken.
-          copycast:
-            type: string
-            description: The version of copycast that made the job.
+      type: object
+      required:
+      - screen
+      - threshold
+      - resamples
+      - predictors
+      - seed
+      - planned_packages
+      - packages_hash
+      - reuse
+      - copycast
+      properties:
+        screen:
+          $ref: '#/components/schemas/Screen'
+          description: Which packages are scored.
+        threshold:
+          type: number
+          format: double
+          description: The τ-b from which an effect is meaningful.
+        resamples:
+          type: integer
+          minimum: 0
+        resampling:
+          $ref: '#/components/schemas/Resampling'
+        history:
+          type: boolean
+          description: The packages are groups of neighbouring sends, and no A/B tests.
+        dataset:
+          oneOf:
+          - $ref: '#/components/schemas/Source'
+            description: Null for a ranking.
+          - type: 'null'
+        predictors:
+          type: array
+          items:
+            $ref: '#/components/schemas/Predictor'
+        seed:
+          type: integer
+          format: int64
+          description: Decides the order in which packages are worked, and so the sample.
+          minimum: 0
+        planned_packages:
+          type: integer
+          description: How many packages are scored.
+          minimum: 0
+        packages_hash:
+          type: string
+          description: The content hash of the job's own copy of the packages.
+        reuse:
+          type: boolean
+          description: Whether answers from other jobs may be taken.
+        copycast:
+          type: string
+          description: The version of copycast that made the job.
     JudgedOn:
       type: string
       enum:
       - tests
       - later_sends
+    LengthPredictor:
+      type: object
+      required:
+      - kind
+      - name
+      properties:
+        kind:
+          type: string
+          enum:
+          - length
+        name:
+          type: string
     LengthSpec:
       type: object
+      required:
+      - kind
       properties:
+        kind:
+          type: string
+          description: '"length": A control: the longer text wins.'
+          enum:
+          - length
         name:
           type:
           - string
           - 'null'
+          maxLength: 200
+          minLength: 1
+          pattern: ^[\s\x85]*[^\s\x85\x00][^\x00]*$
       additionalProperties: false
     Lift:
       type: object
@@ -4198,6 +4063,58 @@ components:
         sends:
           type: integer
           minimum: 0
+    ListwisePredictor:
+      type: object
+      required:
+      - model
+      - draws
+      - temperature
+      - seed
+      - prompt
+      - template
+      - audience
+      - listwise
+      - kind
+      - name
+      properties:
+        model:
+          $ref: '#/components/schemas/Model'
+        draws:
+          type: integer
+          minimum: 0
+        temperature:
+          type: number
+          format: double
+        seed:
+          type: integer
+          format: int32
+          description: As the request gave it.
+        first_seed:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: Draw d is sent this plus d. If it is absent, it is `seed`.
+        prompt:
+          type: string
+          description: The framing, the wording, `listwise` or `custom`.
+        template:
+          type: string
+        audience:
+          type: string
+        panel:
+          oneOf:
+          - $ref: '#/components/schemas/Panel'
+          - type: 'null'
+        listwise:
+          type: boolean
+          description: Each call shows a whole package.
+        kind:
+          type: string
+          enum:
+          - listwise
+        name:
+          type: string
     LiveTest:
       type: object
       required:
@@ -4231,16 +4148,31 @@ components:
           - $ref: '#/components/schemas/CtrSource'
           - type: 'null'
     LowerThreshold:
-      allOf:
-      - $ref: '#/components/schemas/Funnel'
-      - type: object
-        required:
-        - min_impressions
-        properties:
-          min_impressions:
-            type: integer
-            format: int64
-            minimum: 0
+      type: object
+      required:
+      - eligible_packages
+      - eligible_variants
+      - reliable
+      - strict
+      - min_impressions
+      properties:
+        eligible_packages:
+          type: integer
+          description: Packages with two or more variants of at least `min_impressions`.
+          minimum: 0
+        eligible_variants:
+          type: integer
+          minimum: 0
+        reliable:
+          type: integer
+          minimum: 0
+        strict:
+          type: integer
+          minimum: 0
+        min_impressions:
+          type: integer
+          format: int64
+          minimum: 0
     Mapping:
       type: object
       description: The file's columns, by what they were used for.
@@ -4310,67 +4242,6 @@ components:
         name:
           type: string
           description: A plain plural, such as `opens`, `clicks` or `reactions`.
-    Method:
-      oneOf:
-      - allOf:
-        - $ref: '#/components/schemas/FrozenRanker'
-        - type: object
-          required:
-          - kind
-          properties:
-            kind:
-              type: string
-              enum:
-              - ranker
-      - allOf:
-        - $ref: '#/components/schemas/ModelSetup'
-        - type: object
-          required:
-          - kind
-          properties:
-            kind:
-              type: string
-              enum:
-              - panel
-      - allOf:
-        - $ref: '#/components/schemas/ModelSetup'
-        - type: object
-          required:
-          - kind
-          properties:
-            kind:
-              type: string
-              enum:
-              - baseline
-      - allOf:
-        - $ref: '#/components/schemas/ModelSetup'
-        - type: object
-          required:
-          - kind
-          properties:
-            kind:
-              type: string
-              enum:
-              - listwise
-      - type: object
-        required:
-        - column
-        - kind
-        properties:
-          column:
-            type: string
-          kind:
-            type: string
-            enum:
-            - column
-      - type: object
-        required:
-        - kind
-        properties:
-          kind:
-            type: string
-            enum:
-            - length
     Metrics:
       type: object
       required:
@@ -4475,60 +4346,30 @@ components:
           - string
           - 'null'
           description: The model that its vendor names to replace it.
-    ModelSetup:
-      type: object
-      required:
-      - model
-      - draws
-      - temperature
-      - seed
-      - prompt
-      - template
-      - audience
-      - listwise
-      properties:
-        model:
-          $ref: '#/components/schemas/Model'
-        draws:
-          type: integer
-          minimum: 0
-        temperature:
-          type: number
-          format: double
-        seed:
-          type: integer
-          format: int32
-          description: As the request gave it.
-        first_seed:
-          type:
-          - integer
-          - 'null'
-          format: int32
-          description: Draw d is sent this plus d. If it is absent, it is `seed`.
-        prompt:
-          type: string
-          description: The framing, the wording, `listwise` or `custom`.
-        template:
-          type: string
-        audience:
-          type: string
-        panel:
-          oneOf:
-          - $ref: '#/components/schemas/Panel'
-          - type: 'null'
-        listwise:
-          type: boolean
-          description: Each call shows a whole package.
     ModelSpec:
       type: object
       required:
+      - kind
       - model
       properties:
+        kind:
+          type: string
+          description: |-
+            "panel": A model answers as each persona of a panel.
+            "baseline": A model answers for one typical reader.
+            "listwise": A model sees all of a package's variants in one call, in rotating order.
+          enum:
+          - panel
+          - baseline
+          - listwise
         name:
           type:
           - string
           - 'null'
           description: Defaults to the predictor's kind.
+          maxLength: 200
+          minLength: 1
+          pattern: ^[\s\x85]*[^\s\x85\x00][^\x00]*$
         model:
           type: string
           description: As `provider/model`.
@@ -4539,19 +4380,24 @@ components:
           description: |-
             By default 3 for each persona of a panel, 30 for a baseline, and 6 for listwise, where they
             are rounded up to whole rotations.
-          minimum: 0
+          maximum: 100
+          minimum: 1
         temperature:
           type:
           - number
           - 'null'
           format: double
           description: Defaults to 0.8.
+          maximum: 2
+          minimum: 0
         seed:
           type:
           - integer
           - 'null'
           format: int64
           description: Two values share no draw. Defaults to 42.
+          maximum: 2000000000
+          minimum: 0
         panel:
           type:
           - string
@@ -4572,6 +4418,9 @@ components:
           - string
           - 'null'
           description: 'Who reads the texts, as a plural: "subscribers to a gardening newsletter".'
+          maxLength: 2000
+          minLength: 1
+          pattern: ^[\s\x85]*[^\s\x85\x00][^\x00]*$
         template:
           type:
           - string
@@ -4579,6 +4428,9 @@ components:
           description: |-
             Your own prompt, with `{{headline}}` (`{{headlines}}` for listwise), `{{audience}}` and
             `{{persona.ATTRIBUTE}}`. It must ask for JSON with `click_intent` (`click_intents`).
+          maxLength: 8000
+          minLength: 1
+          pattern: ^[\s\x85]*[^\s\x85\x00][^\x00]*$
       additionalProperties: false
     MoreData:
       type: object
@@ -4600,76 +4452,8 @@ components:
           type: boolean
           description: That gain is more than noise.
     NamedObservation:
-      allOf:
-      - $ref: '#/components/schemas/Observation'
-      - type: object
-        required:
-        - test_id
-        - text
-        - predictor_name
-        properties:
-          test_id:
-            type: string
-          text:
-            type: string
-          predictor_name:
-            type: string
-          persona_id:
-            type:
-            - string
-            - 'null'
+      type: object
       description: An observation, with names for its indexes.
-    NewCounts:
-      type: object
-      required:
-      - index
-      - impressions
-      - clicks
-      properties:
-        index:
-          type: integer
-          minimum: 0
-        impressions:
-          type: integer
-          format: int64
-          minimum: 0
-        clicks:
-          type: integer
-          format: int64
-          description: They may belong to impressions that were posted earlier.
-          minimum: 0
-      additionalProperties: false
-    NewVariantsRequest:
-      type: object
-      required:
-      - variants
-      properties:
-        variants:
-          type: array
-          items:
-            type: string
-          description: They get the next indexes, and no prediction.
-          minItems: 1
-      additionalProperties: false
-    NoiseCeiling:
-      type: object
-      required:
-      - true_logit_sd
-      - screens
-      properties:
-        true_logit_sd:
-          type: number
-          format: double
-          description: The standard deviation of true logit CTR within a test.
-        screens:
-          type: array
-          items:
-            $ref: '#/components/schemas/ScreenCeiling'
-    Observation:
-      type: object
-      description: |-
-        One answer about one variant. A listwise reply gives one for each variant, and its tokens and
-        cost stand on the first.
       required:
       - package
       - predictor
@@ -4682,6 +4466,9 @@ components:
       - cost_nanos
       - latency_ms
       - reused
+      - test_id
+      - text
+      - predictor_name
       properties:
         package:
           type: integer
@@ -4760,19 +4547,102 @@ components:
         reused:
           type: boolean
           description: Taken from another job, at no cost.
-    OddsBasis:
-      allOf:
-      - $ref: '#/components/schemas/Calibration'
-      - type: object
-        required:
-        - source
-        - summary
-        properties:
-          source:
-            $ref: '#/components/schemas/OddsSource'
-          summary:
+        test_id:
+          type: string
+        text:
+          type: string
+        predictor_name:
+          type: string
+        persona_id:
+          type:
+          - string
+          - 'null'
+    NewCounts:
+      type: object
+      required:
+      - index
+      - impressions
+      - clicks
+      properties:
+        index:
+          type: integer
+          minimum: 0
+        impressions:
+          type: integer
+          format: int64
+          maximum: 1000000000000
+          minimum: 0
+        clicks:
+          type: integer
+          format: int64
+          description: They may belong to impressions that were posted earlier.
+          maximum: 1000000000000
+          minimum: 0
+      additionalProperties: false
+    NewVariantsRequest:
+      type: object
+      required:
+      - variants
+      properties:
+        variants:
+          type: array
+          items:
             type: string
-            description: The same in plain words.
+            maxLength: 2000
+            minLength: 1
+            pattern: ^[\s\x85]*[^\s\x85\x00][^\x00]*$
+          description: They get the next indexes, and no prediction.
+          maxItems: 98
+          minItems: 1
+      additionalProperties: false
+      examples:
+      - variants:
+        - Who Visits A Library At 3 A.M.?
+    NoiseCeiling:
+      type: object
+      required:
+      - true_logit_sd
+      - screens
+      properties:
+        true_logit_sd:
+          type: number
+          format: double
+          description: The standard deviation of true logit CTR within a test.
+        screens:
+          type: array
+          items:
+            $ref: '#/components/schemas/ScreenCeiling'
+    OddsBasis:
+      type: object
+      required:
+      - slope
+      - residual_sd
+      - source
+      - summary
+      properties:
+        slope:
+          type: number
+          format: double
+          description: The slope's expected value.
+        slope_sd:
+          type: number
+          format: double
+          description: How unsure the slope is.
+        residual_sd:
+          type: number
+          format: double
+          description: The SD of the noise.
+        base_logit:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: A typical variant's logit CTR; null where the audience's rate is not known.
+        source:
+          $ref: '#/components/schemas/OddsSource'
+        summary:
+          type: string
+          description: The same in plain words.
     OddsBin:
       type: object
       required:
@@ -4829,29 +4699,6 @@ components:
       - job
       - history
       - counts_alone
-    OutcomeFields:
-      type: object
-      description: An outcome as the API shows it.
-      properties:
-        impressions:
-          type:
-          - integer
-          - 'null'
-          format: int64
-          description: Null until the result is in, and in a dataset that has no impressions.
-          minimum: 0
-        clicks:
-          type:
-          - integer
-          - 'null'
-          format: int64
-          minimum: 0
-        value:
-          type:
-          - number
-          - 'null'
-          format: double
-          description: The rate or the plain number, in a dataset that has no impressions.
     OutcomeForm:
       type: string
       description: |-
@@ -4871,7 +4718,17 @@ components:
           items:
             $ref: '#/components/schemas/VariantInput'
           description: Each replaces the counts of the variant with that text.
+          maxItems: 100
+          minItems: 1
       additionalProperties: false
+      examples:
+      - variants:
+        - clicks: 140
+          impressions: 5000
+          text: Sow now
+        - clicks: 205
+          impressions: 5000
+          text: 3 seeds to sow now
     Overlap:
       type: object
       required:
@@ -4930,12 +4787,16 @@ components:
           - string
           - 'null'
           description: Your own name for the test, unique in its dataset.
+          maxLength: 500
+          minLength: 1
+          pattern: ^[\s\x85]*[^\s\x85\x00][^\x00]*$
         min_impressions:
           type:
           - integer
           - 'null'
           format: int64
           description: For a new dataset; defaults to 3,000.
+          maximum: 1000000000000
           minimum: 0
         variants:
           type: array
@@ -4944,23 +4805,44 @@ components:
           maxItems: 100
           minItems: 2
       additionalProperties: false
+      examples:
+      - variants:
+        - Sow now
+        - 3 seeds to sow now
     PackageVariant:
-      allOf:
-      - $ref: '#/components/schemas/OutcomeFields'
-      - type: object
-        required:
-        - text
-        - columns
-        properties:
-          text:
+      type: object
+      required:
+      - text
+      - columns
+      properties:
+        impressions:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Null until the result is in, and in a dataset that has no impressions.
+          minimum: 0
+        clicks:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          minimum: 0
+        value:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The rate or the plain number, in a dataset that has no impressions.
+        text:
+          type: string
+        columns:
+          type: object
+          additionalProperties:
+            type: number
+            format: double
+          propertyNames:
             type: string
-          columns:
-            type: object
-            additionalProperties:
-              type: number
-              format: double
-            propertyNames:
-              type: string
     Page_Dataset:
       type: object
       required:
@@ -4969,49 +4851,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            required:
-            - name
-            - content_hash
-            - audit
-            - created_at
-            properties:
-              id:
-                type:
-                - string
-                - 'null'
-                format: uuid
-                description: Null in a preview.
-              name:
-                type: string
-              content_hash:
-                type: string
-                description: Covers texts, outcomes and the dates and lists of sends, whatever the file's order, format or encoding.
-              same_content:
-                type:
-                - array
-                - 'null'
-                items:
-                  type: string
-                  format: uuid
-                description: Other datasets with the same content hash. Lists leave it out.
-              audit:
-                $ref: '#/components/schemas/Audit'
-              first_rows:
-                type:
-                - array
-                - 'null'
-                items:
-                  $ref: '#/components/schemas/PreviewRow'
-                description: 'Only in a preview: the file''s first rows, as they were read.'
-              merged:
-                oneOf:
-                - $ref: '#/components/schemas/Changes'
-                  description: Only in the answer to an added file.
-                - type: 'null'
-              created_at:
-                type: string
-                format: date-time
+            $ref: '#/components/schemas/Dataset'
         next_cursor:
           type:
           - string
@@ -5025,38 +4865,7 @@ components:
         data:
           type: array
           items:
-            allOf:
-            - $ref: '#/components/schemas/OutcomeFields'
-            - type: object
-              required:
-              - position
-              - text
-              - columns
-              properties:
-                position:
-                  type: integer
-                  format: int32
-                  description: Its place in time, from 0. Adding a file can change it.
-                  minimum: 0
-                text:
-                  type: string
-                date:
-                  type:
-                  - string
-                  - 'null'
-                  description: In UTC if the file named a time zone, and otherwise as written.
-                  example: 2026-03-05T11:00:00
-                list:
-                  type:
-                  - string
-                  - 'null'
-                columns:
-                  type: object
-                  additionalProperties:
-                    type: number
-                    format: double
-                  propertyNames:
-                    type: string
+            $ref: '#/components/schemas/DatasetSend'
         next_cursor:
           type:
           - string
@@ -5070,27 +4879,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            required:
-            - name
-            - state
-            - bytes
-            - downloaded_bytes
-            properties:
-              name:
-                $ref: '#/components/schemas/Encoder'
-              state:
-                $ref: '#/components/schemas/EncoderState'
-              bytes:
-                type: integer
-                format: int64
-                description: The size of its files.
-                minimum: 0
-              downloaded_bytes:
-                type: integer
-                format: int64
-                description: How much of them this machine has.
-                minimum: 0
+            $ref: '#/components/schemas/EncoderStatus'
         next_cursor:
           type:
           - string
@@ -5104,86 +4893,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            required:
-            - id
-            - decision
-            - summary
-            - variants
-            - period
-            - predictor
-            - created_at
-            properties:
-              id:
-                type: string
-                format: uuid
-              test_id:
-                type:
-                - string
-                - 'null'
-              decision:
-                $ref: '#/components/schemas/Decision'
-                description: It is valid however often it is read, and final once it is not `continue`.
-              winner:
-                type:
-                - integer
-                - 'null'
-                description: The index of the variant to use. Null while the decision is `continue`.
-                minimum: 0
-              ended_by:
-                oneOf:
-                - $ref: '#/components/schemas/EndedBy'
-                - type: 'null'
-              summary:
-                type: string
-                description: The decision in plain words.
-              impressions_needed:
-                type:
-                - integer
-                - 'null'
-                format: int64
-                description: About how many more impressions, over all variants, it takes to end. Null once it has.
-                minimum: 0
-              variants:
-                type: array
-                items:
-                  $ref: '#/components/schemas/ExperimentVariant'
-                description: In the order of the request.
-              period:
-                type: integer
-                description: Counts from 0, and rises whenever the shares change.
-                minimum: 0
-              predictor:
-                $ref: '#/components/schemas/Used'
-              odds_rest_on:
-                type:
-                - string
-                - 'null'
-                description: What the frozen prediction's odds rest on.
-              ranking_id:
-                type:
-                - string
-                - 'null'
-                format: uuid
-              dataset_id:
-                type:
-                - string
-                - 'null'
-                format: uuid
-                description: The dataset that gets the result, and the package that it became there.
-              package_id:
-                type:
-                - string
-                - 'null'
-                format: uuid
-              created_at:
-                type: string
-                format: date-time
-              finished_at:
-                type:
-                - string
-                - 'null'
-                format: date-time
+            $ref: '#/components/schemas/Experiment'
         next_cursor:
           type:
           - string
@@ -5197,91 +4907,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            required:
-            - id
-            - kind
-            - status
-            - progress
-            - calls
-            - retries
-            - input_tokens
-            - output_tokens
-            - cost_usd
-            - unconfirmed_cost_usd
-            - unconfirmed_calls
-            - max_cost_usd
-            - warnings
-            - created_at
-            - spec
-            properties:
-              id:
-                type: string
-                format: uuid
-              kind:
-                $ref: '#/components/schemas/JobKind'
-              status:
-                $ref: '#/components/schemas/Status'
-              reason:
-                oneOf:
-                - $ref: '#/components/schemas/Reason'
-                  description: Why it is paused or has failed; or, while it is queued or running, what it is waiting for.
-                - type: 'null'
-              progress:
-                $ref: '#/components/schemas/Progress'
-              calls:
-                type: integer
-                format: int64
-                description: Requests sent to models, retries included.
-              retries:
-                type: integer
-                format: int64
-              input_tokens:
-                type: integer
-                format: int64
-              output_tokens:
-                type: integer
-                format: int64
-              cost_usd:
-                type: number
-                format: double
-                description: From the tokens that replies reported. Models with no known price add nothing.
-              unconfirmed_cost_usd:
-                type: number
-                format: double
-                description: The most that lost replies and dead workers may have cost besides. It counts against the cap.
-              unconfirmed_calls:
-                type: integer
-                format: int64
-                description: The most calls that dead workers may have made besides.
-              max_cost_usd:
-                type: number
-                format: double
-              max_calls:
-                type:
-                - integer
-                - 'null'
-                format: int64
-              seconds_left:
-                type:
-                - number
-                - 'null'
-                format: double
-              warnings:
-                type: array
-                items:
-                  type: string
-                description: Settings that could not be applied, unknown prices, retiring models, and model versions that changed.
-              created_at:
-                type: string
-                format: date-time
-              finished_at:
-                type:
-                - string
-                - 'null'
-                format: date-time
-              spec:
-                $ref: '#/components/schemas/JobSpec'
+            $ref: '#/components/schemas/Job'
         next_cursor:
           type:
           - string
@@ -5295,67 +4921,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            description: A job freezes this, so it is the record of what was sent.
-            required:
-            - provider
-            - name
-            - endpoint
-            - temperature
-            - seed
-            - schema
-            - token_cap_name
-            - max_output_tokens
-            - extra
-            properties:
-              provider:
-                type: string
-              name:
-                type: string
-              endpoint:
-                type: string
-                description: A digest of the provider's protocol and URL.
-              price:
-                oneOf:
-                - $ref: '#/components/schemas/Price'
-                - type: 'null'
-              earlier_prices:
-                type: array
-                items:
-                  $ref: '#/components/schemas/Price'
-                description: What a job's calls were charged before it was resumed at another price.
-              temperature:
-                type: boolean
-                description: Whether a temperature is sent.
-              seed:
-                type: boolean
-                description: Whether a seed is sent.
-              schema:
-                type: boolean
-                description: Whether the reply's JSON schema is sent.
-              token_cap_name:
-                type: string
-              max_output_tokens:
-                type: integer
-                format: int32
-                minimum: 0
-              extra:
-                type: object
-                description: Merged into every request.
-              max_temperature:
-                type: number
-                format: double
-              retires_on:
-                type:
-                - string
-                - 'null'
-                format: date
-                description: The day on which its vendor shuts it down, if one is known.
-              successor:
-                type:
-                - string
-                - 'null'
-                description: The model that its vendor names to replace it.
+            $ref: '#/components/schemas/Model'
         next_cursor:
           type:
           - string
@@ -5369,25 +4935,7 @@ components:
         data:
           type: array
           items:
-            allOf:
-            - $ref: '#/components/schemas/Observation'
-            - type: object
-              required:
-              - test_id
-              - text
-              - predictor_name
-              properties:
-                test_id:
-                  type: string
-                text:
-                  type: string
-                predictor_name:
-                  type: string
-                persona_id:
-                  type:
-                  - string
-                  - 'null'
-            description: An observation, with names for its indexes.
+            $ref: '#/components/schemas/NamedObservation'
         next_cursor:
           type:
           - string
@@ -5401,33 +4949,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            required:
-            - id
-            - dataset_id
-            - test_id
-            - variants
-            - faulty_window
-            properties:
-              id:
-                type: string
-                format: uuid
-              dataset_id:
-                type: string
-                format: uuid
-              test_id:
-                type: string
-              variants:
-                type: array
-                items:
-                  $ref: '#/components/schemas/PackageVariant'
-              evidence:
-                oneOf:
-                - $ref: '#/components/schemas/Evidence'
-                  description: Null unless the package is eligible.
-                - type: 'null'
-              faulty_window:
-                type: boolean
+            $ref: '#/components/schemas/Package'
         next_cursor:
           type:
           - string
@@ -5441,46 +4963,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            required:
-            - id
-            - name
-            - version
-            - encoder
-            - dataset_id
-            - status
-            - created_at
-            properties:
-              id:
-                type: string
-                format: uuid
-              name:
-                type: string
-              version:
-                type: integer
-                format: int32
-                description: Counts from 1 for each name. A predictor's `ranker` takes `name@version`.
-              encoder:
-                $ref: '#/components/schemas/Encoder'
-              dataset_id:
-                type: string
-                format: uuid
-              job_id:
-                type:
-                - string
-                - 'null'
-                format: uuid
-                description: The job that trains it; null once that job has been deleted.
-              status:
-                $ref: '#/components/schemas/Status'
-                description: That of its training. It can be used once this is `succeeded`.
-              validity:
-                oneOf:
-                - $ref: '#/components/schemas/Assessment'
-                - type: 'null'
-              created_at:
-                type: string
-                format: date-time
+            $ref: '#/components/schemas/Ranker'
         next_cursor:
           type:
           - string
@@ -5494,66 +4977,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            required:
-            - id
-            - status
-            - predictor
-            - variants
-            - warnings
-            - cost_usd
-            - created_at
-            properties:
-              id:
-                type: string
-                format: uuid
-              status:
-                $ref: '#/components/schemas/Status'
-                description: Always `succeeded`, unless the ranking waits for a model.
-              predictor:
-                $ref: '#/components/schemas/Used'
-              variants:
-                type: array
-                items:
-                  $ref: '#/components/schemas/Ranked'
-                description: Best first. Empty until the ranking has succeeded.
-              verdict:
-                oneOf:
-                - $ref: '#/components/schemas/Call'
-                  description: Null for a predictor without calibration.
-                - type: 'null'
-              odds_basis:
-                oneOf:
-                - $ref: '#/components/schemas/OddsBasis'
-                  description: What the odds rest on. Null where there are none.
-                - type: 'null'
-              live_test:
-                oneOf:
-                - $ref: '#/components/schemas/LiveTest'
-                  description: The test that would settle a ranking which is too close.
-                - type: 'null'
-              warnings:
-                type: array
-                items:
-                  type: string
-                description: Anything that should change how far you trust it.
-              job_id:
-                type:
-                - string
-                - 'null'
-                format: uuid
-                description: The job that asks the model.
-              cost_usd:
-                type: number
-                format: double
-              reason:
-                oneOf:
-                - $ref: '#/components/schemas/Reason'
-                  description: Why that job is paused or has failed.
-                - type: 'null'
-              created_at:
-                type: string
-                format: date-time
+            $ref: '#/components/schemas/Ranking'
         next_cursor:
           type:
           - string
@@ -5567,65 +4991,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            description: One predictor on one dataset.
-            required:
-            - job_id
-            - screen
-            - name
-            - kind
-            - top1
-            - kendall_tau_b
-            - gamma
-            - lift
-            - verdict
-            properties:
-              job_id:
-                type: string
-                format: uuid
-              dataset_id:
-                type:
-                - string
-                - 'null'
-                format: uuid
-              dataset:
-                type:
-                - string
-                - 'null'
-              screen:
-                $ref: '#/components/schemas/Screen'
-              name:
-                type: string
-              kind:
-                type: string
-              model:
-                type:
-                - string
-                - 'null'
-              prompt:
-                type:
-                - string
-                - 'null'
-              random_top1:
-                type:
-                - number
-                - 'null'
-                format: double
-              top1:
-                $ref: '#/components/schemas/Estimate'
-              kendall_tau_b:
-                $ref: '#/components/schemas/Estimate'
-              gamma:
-                $ref: '#/components/schemas/Estimate'
-              lift:
-                $ref: '#/components/schemas/Estimate'
-              verdict:
-                $ref: '#/components/schemas/Verdict'
-              cost_usd:
-                type:
-                - number
-                - 'null'
-                format: double
+            $ref: '#/components/schemas/ResultRow'
         next_cursor:
           type:
           - string
@@ -5639,15 +5005,7 @@ components:
         data:
           type: array
           items:
-            allOf:
-            - $ref: '#/components/schemas/Panel'
-            - type: object
-              required:
-              - id
-              properties:
-                id:
-                  type: string
-                  description: '`name@version`, which a predictor''s `panel` takes.'
+            $ref: '#/components/schemas/StoredPanel'
         next_cursor:
           type:
           - string
@@ -5661,51 +5019,7 @@ components:
         data:
           type: array
           items:
-            type: object
-            description: One predictor's finished experiments. The versions of a ranker count together.
-            required:
-            - predictor
-            - finished
-            - with_winner
-            properties:
-              predictor:
-                $ref: '#/components/schemas/Used'
-                description: As it was in the latest of them.
-              finished:
-                type: integer
-                minimum: 0
-              with_winner:
-                type: integer
-                description: |-
-                  Those in which the counts found a winner among the variants that were predicted. All that
-                  follows rests on these.
-                minimum: 0
-              top1:
-                type:
-                - number
-                - 'null'
-                format: double
-                description: How often its favourite was that winner, averaged over tied picks.
-              top1_ci95:
-                type:
-                - array
-                - 'null'
-                items:
-                  type: number
-                  format: double
-                description: Wilson's 95% interval for that.
-              random_top1:
-                type:
-                - number
-                - 'null'
-                format: double
-              calibration:
-                oneOf:
-                - $ref: '#/components/schemas/OddsCheck'
-                  description: |-
-                    How well its odds held, if it gave any. Tests that find a winner have the larger gaps, so
-                    true odds look a little cautious here.
-                - type: 'null'
+            $ref: '#/components/schemas/TrackRecord'
         next_cursor:
           type:
           - string
@@ -5728,6 +5042,58 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Persona'
+    PanelPredictor:
+      type: object
+      required:
+      - model
+      - draws
+      - temperature
+      - seed
+      - prompt
+      - template
+      - audience
+      - listwise
+      - kind
+      - name
+      properties:
+        model:
+          $ref: '#/components/schemas/Model'
+        draws:
+          type: integer
+          minimum: 0
+        temperature:
+          type: number
+          format: double
+        seed:
+          type: integer
+          format: int32
+          description: As the request gave it.
+        first_seed:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: Draw d is sent this plus d. If it is absent, it is `seed`.
+        prompt:
+          type: string
+          description: The framing, the wording, `listwise` or `custom`.
+        template:
+          type: string
+        audience:
+          type: string
+        panel:
+          oneOf:
+          - $ref: '#/components/schemas/Panel'
+          - type: 'null'
+        listwise:
+          type: boolean
+          description: Each call shows a whole package.
+        kind:
+          type: string
+          enum:
+          - panel
+        name:
+          type: string
     PanelRequest:
       type: object
       required:
@@ -5738,6 +5104,7 @@ components:
           - string
           - 'null'
           description: A name in use gets its next version. Defaults to `custom`.
+          pattern: ^[A-Za-z0-9_-]{1,64}$
         personas:
           type: array
           items:
@@ -5746,6 +5113,15 @@ components:
           minItems: 1
       additionalProperties:
         description: Fields whose names start with an underscore are notes, and are ignored.
+      examples:
+      - name: gardeners
+        personas:
+        - age_group: 30-49
+          description: Has a first allotment, and little time.
+          gender: female
+          id: beginner
+          news_engagement: incidental
+          platform: Email
     Pattern:
       type: object
       required:
@@ -5821,6 +5197,9 @@ components:
       properties:
         id:
           type: string
+          maxLength: 200
+          minLength: 1
+          pattern: ^[\s\x85]*[^\s\x85\x00][^\x00]*$
       additionalProperties: {}
     PersonaScore:
       type: object
@@ -5865,132 +5244,127 @@ components:
           type: number
           format: double
     Predictor:
-      allOf:
-      - $ref: '#/components/schemas/Method'
-      - type: object
-        required:
-        - name
-        properties:
-          name:
-            type: string
+      oneOf:
+      - $ref: '#/components/schemas/RankerPredictor'
+      - $ref: '#/components/schemas/PanelPredictor'
+      - $ref: '#/components/schemas/BaselinePredictor'
+      - $ref: '#/components/schemas/ListwisePredictor'
+      - $ref: '#/components/schemas/ColumnPredictor'
+      - $ref: '#/components/schemas/LengthPredictor'
       description: A predictor with every default filled in, as a job freezes it.
+      discriminator:
+        propertyName: kind
+        mapping:
+          baseline: '#/components/schemas/BaselinePredictor'
+          column: '#/components/schemas/ColumnPredictor'
+          length: '#/components/schemas/LengthPredictor'
+          listwise: '#/components/schemas/ListwisePredictor'
+          panel: '#/components/schemas/PanelPredictor'
+          ranker: '#/components/schemas/RankerPredictor'
     PredictorEffort:
-      allOf:
-      - $ref: '#/components/schemas/Effort'
-      - type: object
-        required:
-        - name
-        - seen_in_training
-        properties:
-          name:
-            type: string
-          seen_in_training:
-            type: integer
-            description: Packages that a ranker will leave out, because all of its heads saw their story.
-            minimum: 0
+      type: object
+      required:
+      - calls
+      - reused_calls
+      - input_tokens
+      - output_tokens
+      - name
+      - seen_in_training
+      properties:
+        calls:
+          type: integer
+          format: int64
+        reused_calls:
+          type: integer
+          format: int64
+          description: Calls that are not needed, since another job has their answers.
+        input_tokens:
+          type: integer
+          format: int64
+          description: Estimated from the length of the prompts.
+          minimum: 0
+        output_tokens:
+          type: integer
+          format: int64
+          minimum: 0
+        cost_usd:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Null if a model has no known price.
+        worst_cost_usd:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: If every reply used its whole token cap, as a thinking model's may.
+        name:
+          type: string
+        seen_in_training:
+          type: integer
+          description: Packages that a ranker will leave out, because all of its heads saw their story.
+          minimum: 0
     PredictorSpec:
       oneOf:
-      - allOf:
-        - $ref: '#/components/schemas/RankerSpec'
-          description: The built-in trained ranker, or one trained on your own tests.
-        - type: object
-          required:
-          - kind
-          properties:
-            kind:
-              type: string
-              enum:
-              - ranker
-        description: The built-in trained ranker, or one trained on your own tests.
-      - allOf:
-        - $ref: '#/components/schemas/ModelSpec'
-          description: A model answers as each persona of a panel.
-        - type: object
-          required:
-          - kind
-          properties:
-            kind:
-              type: string
-              enum:
-              - panel
-        description: A model answers as each persona of a panel.
-      - allOf:
-        - $ref: '#/components/schemas/ModelSpec'
-          description: A model answers for one typical reader.
-        - type: object
-          required:
-          - kind
-          properties:
-            kind:
-              type: string
-              enum:
-              - baseline
-        description: A model answers for one typical reader.
-      - allOf:
-        - $ref: '#/components/schemas/ModelSpec'
-          description: A model sees all of a package's variants in one call, in rotating order.
-        - type: object
-          required:
-          - kind
-          properties:
-            kind:
-              type: string
-              enum:
-              - listwise
-        description: A model sees all of a package's variants in one call, in rotating order.
-      - allOf:
-        - $ref: '#/components/schemas/ColumnSpec'
-          description: Scores that came with the upload.
-        - type: object
-          required:
-          - kind
-          properties:
-            kind:
-              type: string
-              enum:
-              - column
-        description: Scores that came with the upload.
-      - allOf:
-        - $ref: '#/components/schemas/LengthSpec'
-          description: 'A control: the longer text wins.'
-        - type: object
-          required:
-          - kind
-          properties:
-            kind:
-              type: string
-              enum:
-              - length
-        description: 'A control: the longer text wins.'
+      - $ref: '#/components/schemas/RankerSpec'
+      - $ref: '#/components/schemas/ModelSpec'
+      - $ref: '#/components/schemas/ColumnSpec'
+      - $ref: '#/components/schemas/LengthSpec'
+      discriminator:
+        propertyName: kind
+        mapping:
+          baseline: '#/components/schemas/ModelSpec'
+          column: '#/components/schemas/ColumnSpec'
+          length: '#/components/schemas/LengthSpec'
+          listwise: '#/components/schemas/ModelSpec'
+          panel: '#/components/schemas/ModelSpec'
+          ranker: '#/components/schemas/RankerSpec'
     PreviewRow:
-      allOf:
-      - $ref: '#/components/schemas/OutcomeFields'
-      - type: object
-        required:
-        - row
-        - text
-        properties:
-          row:
-            type: integer
-            description: As a spreadsheet numbers it.
-            minimum: 0
-          test_id:
-            type:
-            - string
-            - 'null'
-            description: Null for a send.
-          text:
-            type: string
-          date:
-            type:
-            - string
-            - 'null'
-            example: 2026-03-05T11:00:00
-          list:
-            type:
-            - string
-            - 'null'
+      type: object
       description: One of a file's rows, as it was read.
+      required:
+      - row
+      - text
+      properties:
+        impressions:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Null until the result is in, and in a dataset that has no impressions.
+          minimum: 0
+        clicks:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          minimum: 0
+        value:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The rate or the plain number, in a dataset that has no impressions.
+        row:
+          type: integer
+          description: As a spreadsheet numbers it.
+          minimum: 0
+        test_id:
+          type:
+          - string
+          - 'null'
+          description: Null for a send.
+        text:
+          type: string
+        date:
+          type:
+          - string
+          - 'null'
+        list:
+          type:
+          - string
+          - 'null'
     Price:
       type: object
       required:
@@ -6043,67 +5417,6 @@ components:
           items:
             $ref: '#/components/schemas/Question'
           description: All that an uploaded file leaves open. `field`, `row` and `choices` are those of the first.
-    Profile:
-      type: object
-      description: What a predictor is, and what it took to run.
-      required:
-      - kind
-      - model_versions
-      - replies
-      - unusable_replies
-      - reused
-      - input_tokens
-      - output_tokens
-      properties:
-        kind:
-          type: string
-        model:
-          type:
-          - string
-          - 'null'
-        prompt:
-          type:
-          - string
-          - 'null'
-          description: The framing of a panel, the wording of a baseline, or `custom`.
-        model_versions:
-          type: array
-          items:
-            type: string
-          uniqueItems: true
-        replies:
-          type: integer
-          format: int64
-          description: Replies paid for by this job, the unusable ones too.
-          minimum: 0
-        unusable_replies:
-          type: integer
-          format: int64
-          minimum: 0
-        reused:
-          type: integer
-          format: int64
-          description: Answers taken from earlier jobs, at no cost.
-          minimum: 0
-        input_tokens:
-          type: integer
-          format: int64
-          minimum: 0
-        output_tokens:
-          type: integer
-          format: int64
-          minimum: 0
-        cost_usd:
-          type:
-          - number
-          - 'null'
-          format: double
-          description: Null for a model with no known price.
-        mean_latency_ms:
-          type:
-          - number
-          - 'null'
-          format: double
     Progress:
       type: object
       description: 'Counts planned observations: one for each variant, persona and draw.'
@@ -6261,6 +5574,48 @@ components:
         created_at:
           type: string
           format: date-time
+    RankerPredictor:
+      type: object
+      required:
+      - ranker_hash
+      - kind
+      - name
+      properties:
+        ranker_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: Null for the built-in ranker.
+        ranker_hash:
+          type: string
+          description: The SHA-256 of the ranker's file.
+        encoder:
+          $ref: '#/components/schemas/Encoder'
+        ranker_name:
+          type:
+          - string
+          - 'null'
+          description: The name of a ranker of your own.
+        ranker_version:
+          type:
+          - integer
+          - 'null'
+          format: int32
+        odds:
+          oneOf:
+          - $ref: '#/components/schemas/Calibration'
+            description: The odds that it gives without `validated_by`. Null in jobs of release 0.1.
+          - type: 'null'
+        misses_near_copies:
+          type: boolean
+          description: Release 0.1 trained it, so it cannot recognise near-copies of its training texts.
+        kind:
+          type: string
+          enum:
+          - ranker
+        name:
+          type: string
     RankerRequest:
       type: object
       required:
@@ -6274,6 +5629,9 @@ components:
           - string
           - 'null'
           description: Defaults to the dataset's name. A name in use gets its next version.
+          maxLength: 200
+          minLength: 1
+          pattern: ^[\s\x85]*[^\s\x85\x00][^\x00]*$
         encoder:
           oneOf:
           - $ref: '#/components/schemas/Encoder'
@@ -6282,11 +5640,21 @@ components:
       additionalProperties: false
     RankerSpec:
       type: object
+      required:
+      - kind
       properties:
+        kind:
+          type: string
+          description: '"ranker": The built-in trained ranker, or one trained on your own tests.'
+          enum:
+          - ranker
         name:
           type:
           - string
           - 'null'
+          maxLength: 200
+          minLength: 1
+          pattern: ^[\s\x85]*[^\s\x85\x00][^\x00]*$
         ranker_id:
           type:
           - string
@@ -6394,6 +5762,7 @@ components:
           description: |-
             What the odds are to rest on: the id of a finished job that checked the same predictor, or
             `upworthy` for the built-in ranker's own readers.
+          pattern: ^(upworthy|[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})$
         assumed_ctr:
           type:
           - number
@@ -6401,18 +5770,22 @@ components:
           format: double
           description: Your usual rate, such as 0.25 for opens, by which `live_test` is sized.
           maximum: 0.99
-          minimum: 1e-6
+          minimum: 1.0e-6
         max_cost_usd:
           type:
           - number
           - 'null'
           format: double
           description: For a model. Defaults to 5.
+          maximum: 1000000
+          minimum: 0
         max_calls:
           type:
           - integer
           - 'null'
           format: int64
+          maximum: 1000000000000
+          minimum: 0
         reuse:
           type:
           - boolean
@@ -6513,28 +5886,68 @@ components:
           - number
           - 'null'
           format: double
+          maximum: 1000000
+          minimum: 0
         max_calls:
           type:
           - integer
           - 'null'
           format: int64
+          maximum: 1000000000000
+          minimum: 0
       additionalProperties: false
     Rq1:
-      allOf:
-      - $ref: '#/components/schemas/Metrics'
-      - type: object
-        required:
-        - behaviour
-        - disagreements
-        properties:
-          behaviour:
-            type: array
-            items:
-              $ref: '#/components/schemas/Behaviour'
-          disagreements:
-            type: array
-            items:
-              $ref: '#/components/schemas/Disagreements'
+      type: object
+      required:
+      - screen
+      - aggregation
+      - threshold
+      - partial
+      - packages
+      - predictors
+      - gaps
+      - behaviour
+      - disagreements
+      properties:
+        screen:
+          $ref: '#/components/schemas/Screen'
+        history:
+          type: boolean
+          description: The packages are groups of neighbouring sends. They differ in subject too, so this is no A/B result.
+        aggregation:
+          $ref: '#/components/schemas/Aggregation'
+        threshold:
+          type: number
+          format: double
+        partial:
+          type: boolean
+          description: The job has not finished every package; the figures rest on a random sample of them.
+        packages:
+          type: integer
+          description: Finished packages that pass the screen.
+          minimum: 0
+        random_top1:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The expected `top1` of a random pick, on all of them. Each predictor has its own too.
+        predictors:
+          type: array
+          items:
+            $ref: '#/components/schemas/Validity'
+        gaps:
+          type: array
+          items:
+            $ref: '#/components/schemas/Gap'
+        behaviour:
+          type: array
+          items:
+            $ref: '#/components/schemas/Behaviour'
+        disagreements:
+          type: array
+          items:
+            $ref: '#/components/schemas/Disagreements'
     Rq3:
       type: object
       required:
@@ -6563,29 +5976,6 @@ components:
           items:
             $ref: '#/components/schemas/SideBySide'
           description: Models and prompts side by side.
-    Rules:
-      type: object
-      description: The rules that a job freezes before it sees any score.
-      required:
-      - screen
-      - threshold
-      - resamples
-      properties:
-        screen:
-          $ref: '#/components/schemas/Screen'
-          description: Which packages are scored.
-        threshold:
-          type: number
-          format: double
-          description: The τ-b from which an effect is meaningful.
-        resamples:
-          type: integer
-          minimum: 0
-        resampling:
-          $ref: '#/components/schemas/Resampling'
-        history:
-          type: boolean
-          description: The packages are groups of neighbouring sends, and no A/B tests.
     Scores:
       type: object
       required:
@@ -6611,6 +6001,9 @@ components:
           type: array
           items:
             type: string
+            maxLength: 2000
+            minLength: 1
+            pattern: ^[\s\x85]*[^\s\x85\x00][^\x00]*$
           description: From 1 to 10,000.
           maxItems: 10000
           minItems: 1
@@ -6680,43 +6073,6 @@ components:
           type: integer
           description: Simulated packages that passed the screen.
           minimum: 0
-    Screening:
-      allOf:
-      - $ref: '#/components/schemas/Funnel'
-      - type: object
-        required:
-        - packages
-        - variants
-        - min_impressions
-        - dropped
-        - screens
-        - lower_min_impressions
-        properties:
-          packages:
-            type: integer
-            minimum: 0
-          variants:
-            type: integer
-            minimum: 0
-          min_impressions:
-            type: integer
-            format: int64
-            minimum: 0
-          dropped:
-            $ref: '#/components/schemas/Dropped'
-          screens:
-            type: array
-            items:
-              $ref: '#/components/schemas/ScreenAudit'
-          noise_ceiling:
-            oneOf:
-            - $ref: '#/components/schemas/NoiseCeiling'
-            - type: 'null'
-          lower_min_impressions:
-            type: array
-            items:
-              $ref: '#/components/schemas/LowerThreshold'
-            description: What a lower `min_impressions` would keep, when small tests leave few packages eligible.
     SeedStability:
       type: object
       required:
@@ -6731,64 +6087,114 @@ components:
           description: Packages that all three thirds scored.
           minimum: 0
         sd:
-          allOf:
-          - type: object
-            description: One value for each metric of the protocol.
-            required:
-            - top1
-            - bottom1
-            - lift
-            - kendall_tau_b
-            - spearman_rho
-            - gamma
-            properties:
-              top1:
-                oneOf:
-                - type: 'null'
-                - type: number
-                  format: double
-              bottom1:
-                oneOf:
-                - type: 'null'
-                - type: number
-                  format: double
-              lift:
-                oneOf:
-                - type: 'null'
-                - type: number
-                  format: double
-              kendall_tau_b:
-                oneOf:
-                - type: 'null'
-                - type: number
-                  format: double
-              spearman_rho:
-                oneOf:
-                - type: 'null'
-                - type: number
-                  format: double
-              gamma:
-                oneOf:
-                - type: 'null'
-                - type: number
-                  format: double
-          - type: object
-            description: The sample SD of each metric over three disjoint thirds of the draws.
+          type: object
+          required:
+          - top1
+          - bottom1
+          - lift
+          - kendall_tau_b
+          - spearman_rho
+          - gamma
+          properties:
+            top1:
+              type:
+              - number
+              - 'null'
+              format: double
+            bottom1:
+              type:
+              - number
+              - 'null'
+              format: double
+            lift:
+              type:
+              - number
+              - 'null'
+              format: double
+            kendall_tau_b:
+              type:
+              - number
+              - 'null'
+              format: double
+            spearman_rho:
+              type:
+              - number
+              - 'null'
+              format: double
+            gamma:
+              type:
+              - number
+              - 'null'
+              format: double
     SideBySide:
-      allOf:
-      - $ref: '#/components/schemas/Profile'
-      - type: object
-        required:
-        - name
-        - top1
-        - kendall_tau_b
-        properties:
-          name:
+      type: object
+      required:
+      - kind
+      - model_versions
+      - replies
+      - unusable_replies
+      - reused
+      - input_tokens
+      - output_tokens
+      - name
+      - top1
+      - kendall_tau_b
+      properties:
+        kind:
+          type: string
+        model:
+          type:
+          - string
+          - 'null'
+        prompt:
+          type:
+          - string
+          - 'null'
+          description: The framing of a panel, the wording of a baseline, or `custom`.
+        model_versions:
+          type: array
+          items:
             type: string
-          top1:
-            $ref: '#/components/schemas/Estimate'
-          kendall_tau_b:
-            $ref: '#/components/schemas/Estimate'
+          uniqueItems: true
+        replies:
+          type: integer
+          format: int64
+          description: Replies paid for by this job, the unusable ones too.
+          minimum: 0
+        unusable_replies:
+          type: integer
+          format: int64
+          minimum: 0
+        reused:
+          type: integer
+          format: int64
+          description: Answers taken from earlier jobs, at no cost.
+          minimum: 0
+        input_tokens:
+          type: integer
+          format: int64
+          minimum: 0
+        output_tokens:
+          type: integer
+          format: int64
+          minimum: 0
+        cost_usd:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Null for a model with no known price.
+        mean_latency_ms:
+          type:
+          - number
+          - 'null'
+          format: double
+        name:
+          type: string
+        top1:
+          $ref: '#/components/schemas/Estimate'
+        kendall_tau_b:
+          $ref: '#/components/schemas/Estimate'
     SkippedRows:
       type: object
       required:
@@ -6878,15 +6284,25 @@ components:
       - failed
       - cancelled
     StoredPanel:
-      allOf:
-      - $ref: '#/components/schemas/Panel'
-      - type: object
-        required:
-        - id
-        properties:
-          id:
-            type: string
-            description: '`name@version`, which a predictor''s `panel` takes.'
+      type: object
+      required:
+      - name
+      - version
+      - personas
+      - id
+      properties:
+        name:
+          type: string
+        version:
+          type: integer
+          format: int32
+        personas:
+          type: array
+          items:
+            $ref: '#/components/schemas/Persona'
+        id:
+          type: string
+          description: '`name@version`, which a predictor''s `panel` takes.'
     Strength:
       type: object
       required:
@@ -6908,15 +6324,51 @@ components:
           items:
             $ref: '#/components/schemas/Bin'
     Subset:
-      allOf:
-      - $ref: '#/components/schemas/Metrics'
-      - type: object
-        required:
-        - subset
-        properties:
-          subset:
-            type: string
-            description: A screen, `without_faulty_window` or `without_image_confounds`.
+      type: object
+      required:
+      - screen
+      - aggregation
+      - threshold
+      - partial
+      - packages
+      - predictors
+      - gaps
+      - subset
+      properties:
+        screen:
+          $ref: '#/components/schemas/Screen'
+        history:
+          type: boolean
+          description: The packages are groups of neighbouring sends. They differ in subject too, so this is no A/B result.
+        aggregation:
+          $ref: '#/components/schemas/Aggregation'
+        threshold:
+          type: number
+          format: double
+        partial:
+          type: boolean
+          description: The job has not finished every package; the figures rest on a random sample of them.
+        packages:
+          type: integer
+          description: Finished packages that pass the screen.
+          minimum: 0
+        random_top1:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The expected `top1` of a random pick, on all of them. Each predictor has its own too.
+        predictors:
+          type: array
+          items:
+            $ref: '#/components/schemas/Validity'
+        gaps:
+          type: array
+          items:
+            $ref: '#/components/schemas/Gap'
+        subset:
+          type: string
+          description: A screen, `without_faulty_window` or `without_image_confounds`.
     TextScore:
       type: object
       required:
@@ -7101,221 +6553,57 @@ components:
           - string
           - 'null'
     Validity:
-      allOf:
-      - type: object
-        description: One value for each metric of the protocol.
-        required:
-        - top1
-        - bottom1
-        - lift
-        - kendall_tau_b
-        - spearman_rho
-        - gamma
-        properties:
-          top1:
-            type: object
-            description: A figure over packages. With no package to go on, the mean and the interval are null.
-            required:
-            - n
-            properties:
-              mean:
-                type:
-                - number
-                - 'null'
-                format: double
-              ci95:
-                type:
-                - array
-                - 'null'
-                items:
-                  type: number
-                  format: double
-                description: The 95% percentile bootstrap interval.
-              n:
-                type: integer
-                description: The number of packages behind the figure.
-                minimum: 0
-              stories:
-                type:
-                - integer
-                - 'null'
-                description: The stories that those packages form. Absent from results of release 0.1.
-                minimum: 0
-          bottom1:
-            type: object
-            description: A figure over packages. With no package to go on, the mean and the interval are null.
-            required:
-            - n
-            properties:
-              mean:
-                type:
-                - number
-                - 'null'
-                format: double
-              ci95:
-                type:
-                - array
-                - 'null'
-                items:
-                  type: number
-                  format: double
-                description: The 95% percentile bootstrap interval.
-              n:
-                type: integer
-                description: The number of packages behind the figure.
-                minimum: 0
-              stories:
-                type:
-                - integer
-                - 'null'
-                description: The stories that those packages form. Absent from results of release 0.1.
-                minimum: 0
-          lift:
-            type: object
-            description: A figure over packages. With no package to go on, the mean and the interval are null.
-            required:
-            - n
-            properties:
-              mean:
-                type:
-                - number
-                - 'null'
-                format: double
-              ci95:
-                type:
-                - array
-                - 'null'
-                items:
-                  type: number
-                  format: double
-                description: The 95% percentile bootstrap interval.
-              n:
-                type: integer
-                description: The number of packages behind the figure.
-                minimum: 0
-              stories:
-                type:
-                - integer
-                - 'null'
-                description: The stories that those packages form. Absent from results of release 0.1.
-                minimum: 0
-          kendall_tau_b:
-            type: object
-            description: A figure over packages. With no package to go on, the mean and the interval are null.
-            required:
-            - n
-            properties:
-              mean:
-                type:
-                - number
-                - 'null'
-                format: double
-              ci95:
-                type:
-                - array
-                - 'null'
-                items:
-                  type: number
-                  format: double
-                description: The 95% percentile bootstrap interval.
-              n:
-                type: integer
-                description: The number of packages behind the figure.
-                minimum: 0
-              stories:
-                type:
-                - integer
-                - 'null'
-                description: The stories that those packages form. Absent from results of release 0.1.
-                minimum: 0
-          spearman_rho:
-            type: object
-            description: A figure over packages. With no package to go on, the mean and the interval are null.
-            required:
-            - n
-            properties:
-              mean:
-                type:
-                - number
-                - 'null'
-                format: double
-              ci95:
-                type:
-                - array
-                - 'null'
-                items:
-                  type: number
-                  format: double
-                description: The 95% percentile bootstrap interval.
-              n:
-                type: integer
-                description: The number of packages behind the figure.
-                minimum: 0
-              stories:
-                type:
-                - integer
-                - 'null'
-                description: The stories that those packages form. Absent from results of release 0.1.
-                minimum: 0
-          gamma:
-            type: object
-            description: A figure over packages. With no package to go on, the mean and the interval are null.
-            required:
-            - n
-            properties:
-              mean:
-                type:
-                - number
-                - 'null'
-                format: double
-              ci95:
-                type:
-                - array
-                - 'null'
-                items:
-                  type: number
-                  format: double
-                description: The 95% percentile bootstrap interval.
-              n:
-                type: integer
-                description: The number of packages behind the figure.
-                minimum: 0
-              stories:
-                type:
-                - integer
-                - 'null'
-                description: The stories that those packages form. Absent from results of release 0.1.
-                minimum: 0
-      - type: object
-        required:
-        - name
-        - verdict
-        - left_out
-        properties:
-          name:
-            type: string
-          verdict:
-            $ref: '#/components/schemas/Verdict'
-          left_out:
-            type: integer
-            description: |-
-              Packages without a score: too many unusable replies, a missing column value, or a story
-              that every head of the ranker was trained on.
-            minimum: 0
-          random_top1:
-            type:
-            - number
-            - 'null'
-            format: double
-            description: The expected `top1` of a random pick, on the packages that this predictor scored.
-          calibration:
-            oneOf:
-            - $ref: '#/components/schemas/OddsCheck'
-              description: How well the odds held that it gives without `validated_by`. Null if it gives none.
-            - type: 'null'
+      type: object
+      required:
+      - top1
+      - bottom1
+      - lift
+      - kendall_tau_b
+      - spearman_rho
+      - gamma
+      - name
+      - verdict
+      - left_out
+      properties:
+        top1:
+          $ref: '#/components/schemas/Estimate'
+        bottom1:
+          $ref: '#/components/schemas/Estimate'
+        lift:
+          $ref: '#/components/schemas/Estimate'
+        kendall_tau_b:
+          $ref: '#/components/schemas/Estimate'
+        spearman_rho:
+          $ref: '#/components/schemas/Estimate'
+        gamma:
+          $ref: '#/components/schemas/Estimate'
+        name:
+          type: string
+        verdict:
+          $ref: '#/components/schemas/Verdict'
+        left_out:
+          type: integer
+          description: |-
+            Packages without a score: too many unusable replies, a missing column value, or a story
+            that every head of the ranker was trained on.
+          minimum: 0
+        random_top1:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The expected `top1` of a random pick, on the packages that this predictor scored.
+        calibration:
+          oneOf:
+          - $ref: '#/components/schemas/OddsCheck'
+            description: How well the odds held that it gives without `validated_by`. Null if it gives none.
+          - type: 'null'
     VariantInput:
       oneOf:
       - type: string
+        maxLength: 2000
+        minLength: 1
+        pattern: ^[\s\x85]*[^\s\x85\x00][^\x00]*$
       - $ref: '#/components/schemas/CountedText'
       description: A text, alone or with its counts.
     Verdict:
