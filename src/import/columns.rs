@@ -223,7 +223,10 @@ fn date(header: &Header, choices: &Choices, grouping: Option<&Grouping>) -> Foun
         header.holds_written_dates(column)
             || may_be_serial && header.mostly(column, |cell| dates::parse(cell).is_some())
     };
-    let named = header.first(Role::Date, holds_dates);
+    if let Some(named) = header.first(Role::Date, holds_dates) {
+        return Ok(Some(named));
+    }
+    let month = || header.first(Role::Month, |column| header.holds_written_dates(column));
     // Dates that cannot be read are refused at their row, unless nothing depends on them.
     let unreadable = || {
         let has_digits =
@@ -231,23 +234,32 @@ fn date(header: &Header, choices: &Choices, grouping: Option<&Grouping>) -> Foun
         header.first(Role::Date, |c| header.mostly(c, has_digits) && !header.holds_numbers(c))
     };
     match grouping {
-        _ if named.is_some() => return Ok(named),
         None | Some(Grouping::Test(_)) => return Ok(None),
         Some(campaigns @ (Grouping::Campaign(_) | Grouping::Marked(..))) => {
-            return Ok(unreadable().filter(|&column| varies_within(header, campaigns, column)));
+            let found = unreadable().or_else(month);
+            return Ok(found.filter(|&column| varies_within(header, campaigns, column)));
         }
         Some(Grouping::None) => {}
     }
+    if let Some(created) = header.first(Role::Created, holds_dates) {
+        return Ok(Some(created));
+    }
     // Dates under an unknown name. Beside a campaign they could be anything, such as when it began.
-    let is_date = |c| !header.has(c, Role::Ignored) && header.holds_written_dates(c);
-    match header.first(Role::Created, holds_dates) {
-        Some(created) => Ok(Some(created)),
-        None => {
-            let found = header.sole(UploadOption::DateColumn, &header.matching(is_date))?;
-            Ok(found
-                .or_else(unreadable)
-                .filter(|_| found.is_some() || choices.history != Some(true)))
-        }
+    let is_date = |c| {
+        !header.has(c, Role::Ignored)
+            && !header.has(c, Role::Month)
+            && header.holds_written_dates(c)
+    };
+    let (months, days): (Vec<_>, Vec<_>) =
+        header.matching(is_date).into_iter().partition(|&column| header.holds_months(column));
+    let found = header.sole(UploadOption::DateColumn, &days)?;
+    // The user has said that the rows are in order, which tells more than their months.
+    if found.is_some() || choices.history == Some(true) {
+        return Ok(found);
+    }
+    match unreadable().or_else(month) {
+        Some(column) => Ok(Some(column)),
+        None => header.sole(UploadOption::DateColumn, &months),
     }
 }
 

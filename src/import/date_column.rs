@@ -14,6 +14,8 @@ use crate::invalid::excerpt;
 pub struct Dates {
     /// One for each row; none where its cell is blank.
     pub of_rows: Vec<Option<NaiveDateTime>>,
+    /// Some name only a month, so rows with equal dates may have gone out weeks apart.
+    pub lack_days: bool,
     /// Set if any date depends on it, and it is known.
     pub order: Option<DateOrder>,
     /// Set if the order is not known. The dates then tell only which rows share a day.
@@ -39,7 +41,8 @@ pub fn read(
     let open = rows.iter().zip(&meanings).filter_map(|(row, meanings)| Some((*row, (*meanings)?)));
     let open: Vec<_> = open.filter(|(_, date)| date.day_first != date.month_first).collect();
 
-    let mut dates = Dates::default();
+    let lack_days = meanings.iter().flatten().any(|date| date.lacks_day);
+    let mut dates = Dates { lack_days, ..Dates::default() };
     if let Some((example, _)) = open.first() {
         let cell = example.cell(column);
         let dotted = dates::is_dotted(cell).then_some(DateOrder::DayFirst);

@@ -32,6 +32,20 @@ const DATES: [(&str, Fields); 18] = [
     ("%m-%d-%Y", Fields::MonthFirst),
     ("%m.%d.%Y", Fields::MonthFirst),
 ];
+/// Dates without a day. They are tried first, or `Mar 2026` would be read as March 20 of '26.
+const MONTHS: [&str; 11] = [
+    "%Y-%m",
+    "%Y/%m",
+    "%m/%Y",
+    "%m-%Y",
+    "%m.%Y",
+    "%b %Y",
+    "%b-%Y",
+    "%b/%Y",
+    "%Y-%b",
+    "%Y %b",
+    "%Y年%m月",
+];
 const TIMES: [&str; 6] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%Hh%M", "%I %p"];
 /// Hours ahead of UTC.
 const ZONES: [(&str, i64); 16] = [
@@ -68,6 +82,7 @@ enum Fields {
 /// The formats, compiled once.
 struct Formats {
     dates: Vec<(Vec<Item<'static>>, Fields)>,
+    dates_without_day: Vec<Vec<Item<'static>>>,
     times: Vec<Vec<Item<'static>>>,
     offset: Vec<Item<'static>>,
     months: HashMap<String, Month>,
@@ -89,6 +104,7 @@ static FORMATS: LazyLock<Formats> = LazyLock::new(|| {
     let days = names!(DAY, ABDAY: en_US, de_DE, fr_FR, es_ES);
     Formats {
         dates: DATES.map(|(format, fields)| (compile(format), fields)).into(),
+        dates_without_day: MONTHS.map(compile).into(),
         times: TIMES.map(compile).into(),
         offset: compile("%#z"),
         months: months.filter_map(|(name, n)| Some((name, (n + 1).try_into().ok()?))).collect(),
@@ -104,11 +120,13 @@ static FORMATS: LazyLock<Formats> = LazyLock::new(|| {
 pub struct Meanings {
     pub day_first: Option<NaiveDateTime>,
     pub month_first: Option<NaiveDateTime>,
+    /// The cell names only a month, and both dates are its first day.
+    pub lacks_day: bool,
 }
 
 impl Meanings {
     fn only(date: NaiveDateTime) -> Self {
-        Self { day_first: Some(date), month_first: Some(date) }
+        Self { day_first: Some(date), month_first: Some(date), lacks_day: false }
     }
 
     pub fn under(self, order: DateOrder) -> Option<NaiveDateTime> {
@@ -143,6 +161,24 @@ pub fn parse_weekday(cell: &str) -> Option<Weekday> {
 }
 
 fn parse_plain(text: &str) -> Option<Meanings> {
+    parse_without_day(text).or_else(|| parse_with_day(text))
+}
+
+/// The year needs all four digits, since `Mar-26` could be a day.
+fn parse_without_day(text: &str) -> Option<Meanings> {
+    if !(4..=6).contains(&text.bytes().filter(u8::is_ascii_digit).count()) {
+        return None;
+    }
+    FORMATS.dates_without_day.iter().find_map(|items| {
+        let mut parsed = Parsed::new();
+        chrono::format::parse(&mut parsed, text, items.iter()).ok()?;
+        let year = parsed.year().filter(|year| (1900..2200).contains(year))?;
+        let first_day = NaiveDate::from_ymd_opt(year, parsed.month()?, 1)?;
+        Some(Meanings { lacks_day: true, ..Meanings::only(first_day.into()) })
+    })
+}
+
+fn parse_with_day(text: &str) -> Option<Meanings> {
     FORMATS.dates.iter().find_map(|(items, fields)| {
         let mut parsed = Parsed::new();
         let rest = parse_and_remainder(&mut parsed, text, items.iter()).ok()?;
@@ -163,8 +199,8 @@ fn parse_plain(text: &str) -> Option<Meanings> {
         let date = on(month, day)?;
         Some(match fields {
             Fields::YearFirst | Fields::NamedMonth => Meanings::only(date),
-            Fields::EitherWay => Meanings { day_first: Some(date), month_first: on(day, month) },
-            Fields::MonthFirst => Meanings { day_first: None, month_first: Some(date) },
+            Fields::EitherWay => Meanings { month_first: on(day, month), ..Meanings::only(date) },
+            Fields::MonthFirst => Meanings { day_first: None, ..Meanings::only(date) },
         })
     })
 }
@@ -261,8 +297,8 @@ mod tests {
     use super::*;
 
     fn read(cell: &str) -> [Option<String>; 2] {
-        let meanings = parse(cell).unwrap_or(Meanings { day_first: None, month_first: None });
-        [meanings.day_first, meanings.month_first].map(|date| Some(date?.to_string()))
+        let orders = [DateOrder::DayFirst, DateOrder::MonthFirst];
+        orders.map(|order| Some(parse(cell)?.under(order)?.to_string()))
     }
 
     #[test]

@@ -23,7 +23,7 @@ pub fn named_row(table: &Table, choices: [&Choices; 2]) -> Option<(usize, usize)
         &[Clicks, Opens],
         &[ClickRate, OpenRate],
         &[Amount],
-        &[Date, Created],
+        &[Date, Created, Month],
     ];
     let chosen = choices.into_iter().flat_map(Choices::columns).flat_map(|(_, names)| names);
     let chosen: Vec<_> =
@@ -146,6 +146,11 @@ impl<'a> Header<'a> {
 
     pub fn holds_written_dates(&self, column: usize) -> bool {
         self.mostly(column, |cell| dates::parse_written(cell).is_some())
+    }
+
+    /// Dates without a day, such as `Mar 2026`.
+    pub fn holds_months(&self, column: usize) -> bool {
+        self.mostly(column, |cell| dates::parse_written(cell).is_some_and(|date| date.lacks_day))
     }
 
     pub fn holds_percentages(&self, column: usize) -> bool {

@@ -73,6 +73,8 @@ pub enum Role {
     Date,
     /// A post's date. An ad may have run long after it was created.
     Created,
+    /// Gives the date if no other column does.
+    Month,
     /// The last day of a reporting period.
     EndDate,
     /// The time of day, where the date has a column of its own.

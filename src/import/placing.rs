@@ -30,7 +30,8 @@ pub enum Rule {
     RanTogether,
 }
 
-pub fn place(entries: Vec<Entry>, rule: Rule) -> Placed {
+/// `lack_days` says that dates name only a month.
+pub fn place(entries: Vec<Entry>, rule: Rule, lack_days: bool) -> Placed {
     let mut placed = Placed::default();
     let mut groups = BTreeMap::<String, Vec<Entry>>::new();
     for mut entry in entries {
@@ -50,7 +51,7 @@ pub fn place(entries: Vec<Entry>, rule: Rule) -> Placed {
                 placed.sends.extend(entries);
                 continue;
             }
-            Rule::SentTogether => sent_together(entries, &mut placed.sends),
+            Rule::SentTogether => sent_together(entries, lack_days, &mut placed.sends),
             Rule::RanTogether => ran_together(entries, &mut placed.sends),
         };
         placed.tests.extend(tests.into_iter().map(|entries| Test { name: name.clone(), entries }));
@@ -63,8 +64,14 @@ fn texts(entries: &[Entry]) -> BTreeSet<String> {
     entries.iter().map(|entry| entry.text.to_string()).collect()
 }
 
-/// The same texts on several days are one test, as those of an automated email are.
-fn sent_together<'a>(entries: Vec<Entry<'a>>, sends: &mut Vec<Entry<'a>>) -> Vec<Vec<Entry<'a>>> {
+/// The same texts on several days are one test, as those of an automated email are. Sharing a month
+/// does not show that texts went out together, unless they are all that the campaign has.
+fn sent_together<'a>(
+    entries: Vec<Entry<'a>>,
+    lack_days: bool,
+    sends: &mut Vec<Entry<'a>>,
+) -> Vec<Vec<Entry<'a>>> {
+    let fewest_texts = if lack_days { texts(&entries).len().max(2) } else { 2 };
     let mut mailings = BTreeMap::<_, Vec<Entry>>::new();
     entries
         .into_iter()
@@ -72,7 +79,7 @@ fn sent_together<'a>(entries: Vec<Entry<'a>>, sends: &mut Vec<Entry<'a>>) -> Vec
     let mut tests = BTreeMap::<_, Vec<Entry>>::new();
     for ((day, list), mailing) in mailings {
         match texts(&mailing) {
-            texts if texts.len() >= 2 && day.is_some() => {
+            texts if texts.len() >= fewest_texts && day.is_some() => {
                 tests.entry((list, texts)).or_default().extend(mailing)
             }
             _ => sends.extend(mailing),

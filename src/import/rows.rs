@@ -76,7 +76,7 @@ pub fn read(
     let rates = entries.iter().map(|entry| entry.outcome).filter(is_rate).map(Outcome::value);
     let median_rate = median_rate(rates);
 
-    let placed = reader.place(&columns, entries, &mut skipped)?;
+    let placed = reader.place(&columns, entries, dates.lack_days, &mut skipped)?;
     if placed.tests.is_empty() && placed.sends.is_empty() {
         return Err(no_results());
     } else if let Some(question) = dates.question.clone().filter(|_| !placed.sends.is_empty()) {
@@ -221,9 +221,10 @@ impl<'a> Reader<'a> {
         &self,
         columns: &Columns,
         entries: Vec<Entry<'e>>,
+        lack_days: bool,
         skipped: &mut SkippedRows,
     ) -> Result<Placed<'e>, ImportError> {
-        let mut placed = placing::place(entries, columns.rule(self.header));
+        let mut placed = placing::place(entries, columns.rule(self.header), lack_days);
         let undated = placed.sends.iter().find(|send| send.date.is_none());
         let is_history = columns.date.is_none() && self.choices.history == Some(true);
         if let Some(send) = undated.filter(|_| !is_history) {
@@ -241,9 +242,12 @@ impl<'a> Reader<'a> {
             placed.sends.retain(|send| send.date.is_some());
             skipped.no_date += before - placed.sends.len();
         }
-        let before = placed.sends.len();
-        repeats::drop_outdated(&mut placed.sends);
-        skipped.repeated_rows += before - placed.sends.len();
+        // A subject that comes again within a month is another send, and no newer copy.
+        if !lack_days {
+            let before = placed.sends.len();
+            repeats::drop_outdated(&mut placed.sends);
+            skipped.repeated_rows += before - placed.sends.len();
+        }
         Ok(placed)
     }
 

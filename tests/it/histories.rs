@@ -42,6 +42,58 @@ fn a_column_may_mix_formats_and_zones() {
 }
 
 #[test]
+fn a_month_stands_for_its_first_day() {
+    let months = [
+        "2026-03",
+        "2026/3",
+        "03/2026",
+        "03.2026",
+        "Mar 2026",
+        "Mar-2026",
+        "March, 2026",
+        "März 2026",
+        "marzo de 2026",
+        "2026 Mar",
+        "2026年3月",
+    ];
+    assert_eq!(dates(&months, ""), ["2026-03-01 00:00"; 11]);
+    for cell in ["2026-13", "Mar-26", "3/26"] {
+        assert_eq!(
+            questions(history(&["2026-02", "2026-03", cell]), ""),
+            "date_column()",
+            "{cell}"
+        );
+    }
+}
+
+#[test]
+fn a_column_of_months_gives_the_date_if_no_other_does() {
+    let file = |header: &str, [first, second]: [&str; 2]| {
+        format!("{header},Title,Views\n{first},A,1\n{second},B,2\n")
+    };
+    for name in ["Month", "Period"] {
+        let months = file(name, ["Apr 2026", "Mar 2026"]);
+        assert_eq!(outcomes(months.clone(), ""), "2 1");
+        assert_eq!(outcomes(months, "history=true"), "1 2");
+        let with_days = file(&format!("{name},When"), ["2026-03,2026-03-20", "2026-03,2026-03-10"]);
+        assert_eq!(outcomes(with_days, ""), "2 1");
+    }
+}
+
+#[test]
+fn sharing_a_month_makes_emails_neither_a_test_nor_copies() {
+    let file = |rows: &[(u8, &str)]| {
+        let row =
+            |((month, text), n): (&(u8, &str), u8)| format!("K,2026-0{month},{text},100,{n}\n");
+        let rows: String = rows.iter().zip(1..).map(row).collect();
+        format!("Campaign,Month,Subject,Delivered,Opens\n{rows}")
+    };
+    let weekly = file(&[(3, "A"), (3, "B"), (3, "A"), (3, "B"), (4, "C")]);
+    assert_eq!(outcomes(weekly, ""), "100/1 100/2 100/3 100/4 100/5");
+    assert_eq!(outcomes(file(&[(3, "A"), (3, "B"), (4, "A"), (4, "B")]), ""), "[200/4 200/6]");
+}
+
+#[test]
 fn day_and_month_are_asked_about_only_where_nothing_tells() {
     let open = ["3/5/2026", "4/5/2026"];
     assert_eq!(questions(history(&open), ""), "date_order()");
