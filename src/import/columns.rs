@@ -110,6 +110,15 @@ impl Columns {
         }
     }
 
+    /// The name of a row's test or campaign. In a file with dates, a test id such as `N/A` or `-`
+    /// marks a send.
+    pub fn group_of(&self, row: Row) -> Option<String> {
+        let is_send = matches!(self.grouping, Grouping::Test(_))
+            && self.date.is_some()
+            && self.grouping.columns().iter().all(|&column| is_absent(row.cell(column)));
+        self.grouping.name(row).filter(|_| !is_send)
+    }
+
     pub fn is_used(&self, column: usize) -> bool {
         let single =
             [Some(self.outcome.column), self.outcome.impressions, self.date, self.list, self.image];

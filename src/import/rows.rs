@@ -140,7 +140,7 @@ fn entries<'a>(
         && columns.rule(header) == Rule::SentTogether;
     let mut entries = Vec::with_capacity(rows.len());
     for &row in rows {
-        let group = columns.grouping.name(row);
+        let group = columns.group_of(row);
         let list = columns.list.map(|column| row.cell(column)).unwrap_or_default();
         let checks = [
             ("the test's id", group.as_deref(), limits::TEST_ID_CHARS),

@@ -164,6 +164,17 @@ fn a_yes_or_no_names_no_test() {
 }
 
 #[test]
+fn dated_rows_whose_test_id_says_none_are_sends() {
+    for none in ["N/A", "-", "NULL", "nan"] {
+        let file = format!(
+            "Test ID,Date,Subject,Delivered,Opens\n{none},2026-01-01,A,90,1\n\
+             {none},2026-02-01,B,90,2\nt,2026-03-01,C,90,3\nt,2026-03-01,D,90,4\n"
+        );
+        assert_eq!(outcomes(file, ""), "[90/3 90/4] 90/1 90/2", "{none}");
+    }
+}
+
+#[test]
 fn a_japanese_file_that_is_taken_for_a_mixed_one_is_told_its_encoding() {
     let text = "date,title,views\n2026-03-01,ﾃｽﾄ 春の種まきをはじめましょう。今週の庭のようす,3\n";
     let file = encoding_rs::SHIFT_JIS.encode(text).0;
