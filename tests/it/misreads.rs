@@ -175,6 +175,24 @@ fn dated_rows_whose_test_id_says_none_are_sends() {
 }
 
 #[test]
+fn a_quote_that_is_left_open_loses_no_rows() {
+    for file in [
+        "Title,Date,Views\nA,2026-03-01,5\n\"B,2026-03-02,7\nC,2026-03-03,8\n",
+        "Date,Title,Views\r\n2026-03-01,A,5\r\n\"2026-03-02,B,7\r\n2026-03-03,C,8",
+        "Date,Views,Title\n2026-03-01,5,A\n2026-03-02,7,\"B\n2026-03-03,8,C\n",
+        "Date,Title,Views\n2026-03-01,A,5\n2026-03-02,\"B,7\n2026-03-03,\"C, too\",8\n",
+    ] {
+        assert_refused(file, &["row 3", "quote left open"]);
+    }
+    for last in
+        ["\"Two\nlines\"", "\"Say \"\"hi\"\"\"\r\n", "A 5\" nail\n\n", "\"Ends in a break\n\" "]
+    {
+        let file = format!("Date,Views,Title\n2026-03-01,5,A\n2026-03-02,7,{last}");
+        assert_eq!(outcomes(file, ""), "5 7", "{last}");
+    }
+}
+
+#[test]
 fn a_japanese_file_that_is_taken_for_a_mixed_one_is_told_its_encoding() {
     let text = "date,title,views\n2026-03-01,ﾃｽﾄ 春の種まきをはじめましょう。今週の庭のようす,3\n";
     let file = encoding_rs::SHIFT_JIS.encode(text).0;
