@@ -114,7 +114,14 @@ impl Store {
         Ok(sql.fetch_optional(&self.pool).await?)
     }
 
-    /// That of the ranker which this job trains.
+    /// What all spellings of a ranker's name share. Which letters have a case depends on the
+    /// database's locale, so only the database can say.
+    pub async fn ranker_name_key(&self, name: &str) -> Result<String> {
+        let sql = sqlx::query_scalar!(r#"select lower($1) as "key!""#, name);
+        Ok(sql.fetch_one(&self.pool).await?)
+    }
+
+    /// The encoder of the ranker that this job trains.
     pub async fn training_encoder(&self, job_id: Uuid) -> Result<Option<Encoder>> {
         let sql = sqlx::query_scalar!(
             r#"select encoder as "encoder: Encoder" from rankers where job_id = $1"#,

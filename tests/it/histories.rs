@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::exports::{outcomes, questions, read_with};
-use crate::support::{App, made_up};
+use crate::support::{App, made_up, text};
 
 fn dates(cells: &[&str], query: &str) -> Vec<String> {
     let sends = read_with(history(cells), query).unwrap().contents.sends;
@@ -265,5 +265,10 @@ async fn a_rankers_name_is_the_same_in_any_case() {
         let predictor = json!({"kind": "ranker", "ranker": name});
         let ranking = app.rank(json!({"variants": ["One", "Two"], "predictor": predictor})).await;
         assert_eq!(ranking["predictor"]["ranker_id"], ranker["id"]);
+        let started = app.post("/v1/experiments", json!({"ranking_id": ranking["id"]})).await;
+        let stop = format!("/v1/experiments/{}/stop", text(&started.json(201)["id"]));
+        app.post(&stop, json!({})).await.json(200);
     }
+    let records = app.read("/v1/track-records").await;
+    assert_eq!(records["data"][0]["finished"], 2, "{records}");
 }

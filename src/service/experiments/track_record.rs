@@ -1,11 +1,12 @@
 //! How predictions did that were frozen before their results existed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
+use crate::blocking;
 use crate::experiment::EndedBy;
 use crate::predict::UsedPredictor;
 use crate::ranker::Encoder;
@@ -43,6 +44,40 @@ pub struct TrackRecord {
     /// How well its odds held, if it gave any. Tests that find a winner have the larger gaps, so
     /// true odds look a little cautious here.
     pub calibration: Option<OddsCheck>,
+}
+
+/// What experiments must share to count together.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct PredictorKey {
+    kind: String,
+    ranker_name_key: Option<String>,
+    /// Each encoder has a built-in ranker of its own.
+    built_in_encoder: Option<&'static str>,
+    model: Option<String>,
+}
+
+#[derive(Default)]
+struct Tallies(BTreeMap<PredictorKey, Tally>);
+
+impl Tallies {
+    /// `name_keys` gives each spelling of a ranker's name the key that it is looked up by.
+    fn add(&mut self, experiment: &StoredExperiment, name_keys: &HashMap<String, String>) {
+        let predictor = &experiment.origin.predictor;
+        let name = predictor.ranker_name.as_ref();
+        let key = PredictorKey {
+            kind: predictor.kind.to_string(),
+            ranker_name_key: name.and_then(|name| name_keys.get(name)).cloned(),
+            built_in_encoder: predictor.encoder.filter(|_| name.is_none()).map(Encoder::name),
+            model: predictor.model.clone(),
+        };
+        let new = || Tally {
+            predictor: predictor.clone(),
+            finished: 0,
+            picks: Vec::new(),
+            forecasts: Vec::new(),
+        };
+        self.0.entry(key).or_insert_with(new).add(experiment);
+    }
 }
 
 struct Tally {
@@ -92,28 +127,26 @@ impl Service {
         let _turn = self.heavy.turn().await?;
         let filter =
             ExperimentFilter { dataset_id: query.dataset_id, finished: Some(true), test_id: None };
-        let (mut tallies, mut window) = (BTreeMap::new(), Window { after: None, limit: 200 });
+        let (mut tallies, mut name_keys) = (Tallies::default(), HashMap::new());
+        let mut window = Window { after: None, limit: 200 };
         loop {
             let experiments = self.store.experiments(&filter, window).await?;
             let Some(last) = experiments.last() else { break };
             window.after = Some(last.id);
             for experiment in &experiments {
-                let predictor = &experiment.origin.predictor;
-                let UsedPredictor { kind, ranker_name, model, encoder, .. } = predictor.clone();
-                // Each encoder has a built-in ranker of its own.
-                let built_in = encoder.filter(|_| ranker_name.is_none()).map(Encoder::name);
-                let new = || Tally {
-                    predictor: predictor.clone(),
-                    finished: 0,
-                    picks: Vec::new(),
-                    forecasts: Vec::new(),
-                };
-                tallies
-                    .entry((kind, ranker_name, built_in, model))
-                    .or_insert_with(new)
-                    .add(experiment);
+                if let Some(name) = &experiment.origin.predictor.ranker_name
+                    && !name_keys.contains_key(name)
+                {
+                    name_keys.insert(name.clone(), self.store.ranker_name_key(name).await?);
+                }
             }
+            (tallies, name_keys) = blocking(move || {
+                experiments.iter().for_each(|experiment| tallies.add(experiment, &name_keys));
+                (tallies, name_keys)
+            })
+            .await;
         }
-        Ok(Page { data: tallies.into_values().map(TrackRecord::from).collect(), next_cursor: None })
+        let data = tallies.0.into_values().map(TrackRecord::from).collect();
+        Ok(Page { data, next_cursor: None })
     }
 }
