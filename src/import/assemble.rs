@@ -7,10 +7,10 @@ use chrono::NaiveDate;
 
 use super::columns::Columns;
 use super::contents::{Contents, Keys, Origin, unify_lists};
+use super::entry::Entry;
 use super::header::Header;
 use super::layout::Role;
 use super::placing::{Placed, Test};
-use super::rows::Entry;
 use super::scores::{ScoreColumns, mean};
 use super::{DateOrder, FileReport, ImportError, Imported, UploadOption, dates, upworthy};
 use crate::corpus::{Arm, Counts, Outcome, Package, PastSend, Variant, list_key};

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::error::OrQuestion;
 use super::header::Header;
 use super::layout::{Mark, Role, TestMarks};
 use super::numbers::is_absent;
@@ -9,8 +10,6 @@ use super::outcome_columns::{OutcomeColumns, Response};
 use super::placing::Rule;
 use super::table::Row;
 use super::{Choices, Mapping, Question, UploadOption, dates};
-
-type Found<T> = Result<T, Box<Question>>;
 
 /// What ties rows together.
 pub enum Grouping {
@@ -63,7 +62,7 @@ pub struct Unsettled {
 
 impl Columns {
     pub fn find(header: &Header, choices: &Choices) -> Result<Self, Box<Unsettled>> {
-        fn settled<T>(found: Found<T>, questions: &mut Vec<Question>) -> Option<T> {
+        fn settled<T>(found: OrQuestion<T>, questions: &mut Vec<Question>) -> Option<T> {
             found.map_err(|question| questions.push(*question)).ok()
         }
         let mut questions = Vec::new();
@@ -147,7 +146,7 @@ impl Columns {
     }
 }
 
-fn all_named(header: &Header, option: UploadOption, names: &[String]) -> Found<Vec<usize>> {
+fn all_named(header: &Header, option: UploadOption, names: &[String]) -> OrQuestion<Vec<usize>> {
     let mut columns = Vec::new();
     for name in names {
         let column = header.named(option, name)?;
@@ -156,7 +155,7 @@ fn all_named(header: &Header, option: UploadOption, names: &[String]) -> Found<V
     Ok(columns)
 }
 
-fn text(header: &Header, named: &[String]) -> Found<Vec<usize>> {
+fn text(header: &Header, named: &[String]) -> OrQuestion<Vec<usize>> {
     let option = UploadOption::TextColumn;
     if !named.is_empty() {
         return all_named(header, option, named);
@@ -188,7 +187,7 @@ fn text(header: &Header, named: &[String]) -> Found<Vec<usize>> {
     }
 }
 
-fn grouping(header: &Header, choices: &Choices) -> Found<Grouping> {
+fn grouping(header: &Header, choices: &Choices) -> OrQuestion<Grouping> {
     let option = UploadOption::PackageColumn;
     if !choices.package_column.is_empty() {
         return all_named(header, option, &choices.package_column).map(Grouping::Test);
@@ -222,7 +221,11 @@ fn marked(header: &Header) -> Option<Grouping> {
     is_used.then_some(Grouping::Marked(column, marks))
 }
 
-fn date(header: &Header, choices: &Choices, grouping: Option<&Grouping>) -> Found<Option<usize>> {
+fn date(
+    header: &Header,
+    choices: &Choices,
+    grouping: Option<&Grouping>,
+) -> OrQuestion<Option<usize>> {
     if let Some(name) = &choices.date_column {
         return optional(header, UploadOption::DateColumn, name);
     }
@@ -281,7 +284,7 @@ fn varies_within(header: &Header, campaigns: &Grouping, column: usize) -> bool {
     })
 }
 
-fn list(header: &Header, choices: &Choices) -> Found<Option<usize>> {
+fn list(header: &Header, choices: &Choices) -> OrQuestion<Option<usize>> {
     match &choices.list_column {
         Some(name) => optional(header, UploadOption::ListColumn, name),
         // A number under "Audience" is its size.
@@ -290,6 +293,6 @@ fn list(header: &Header, choices: &Choices) -> Found<Option<usize>> {
 }
 
 /// A blank name says that there is no such column.
-fn optional(header: &Header, option: UploadOption, name: &str) -> Found<Option<usize>> {
+fn optional(header: &Header, option: UploadOption, name: &str) -> OrQuestion<Option<usize>> {
     (!name.is_empty()).then(|| header.named(option, name)).transpose()
 }

@@ -51,6 +51,9 @@ pub struct Question {
     pub alternatives: Vec<UploadOption>,
 }
 
+/// What the file settles, or else what the user has to be asked.
+pub(super) type OrQuestion<T> = Result<T, Box<Question>>;
+
 /// How options are written: `text_column` or `--text-column`.
 #[derive(Clone, Copy)]
 pub enum Spelling {

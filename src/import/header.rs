@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::error::listed;
+use super::error::{OrQuestion, listed};
 use super::layout::{KNOWN, Key, Layout, Role};
 use super::numbers::{self, is_absent};
 use super::table::{Row, Table};
@@ -166,7 +166,7 @@ impl<'a> Header<'a> {
     }
 
     /// The column that the user named with an option.
-    pub fn named(&self, option: UploadOption, name: &str) -> Result<usize, Box<Question>> {
+    pub fn named(&self, option: UploadOption, name: &str) -> OrQuestion<usize> {
         self.sole(option, &self.called(name))?.ok_or_else(|| {
             let problem = format!("there is no column {} among {}", excerpt(name), self.list_all());
             self.ask(option, problem, &[])
@@ -174,11 +174,7 @@ impl<'a> Header<'a> {
     }
 
     /// The only candidate, if there is one. Several are the user's choice.
-    pub fn sole(
-        &self,
-        option: UploadOption,
-        columns: &[usize],
-    ) -> Result<Option<usize>, Box<Question>> {
+    pub fn sole(&self, option: UploadOption, columns: &[usize]) -> OrQuestion<Option<usize>> {
         match columns {
             [] | [_] => Ok(columns.first().copied()),
             _ => {

@@ -13,10 +13,12 @@ mod date_column;
 mod dates;
 mod decode;
 mod delimited;
+mod entry;
 mod error;
 mod header;
 mod json;
 mod layout;
+mod measure;
 mod merge;
 pub mod mind;
 mod numbers;
@@ -39,10 +41,9 @@ pub use choices::{Choices, DateOrder, RateUnit, UploadOption};
 pub use contents::{Contents, Origin};
 pub use decode::text;
 pub use error::{ImportError, Question, Spelling};
+pub use measure::{Measure, OutcomeForm};
 pub use merge::{ChangeCounts, Changes, check_same_outcome};
-pub use report::{
-    FileReport, Mapping, Measure, OutcomeFields, OutcomeForm, PreviewRow, SkippedRows,
-};
+pub use report::{FileReport, Mapping, OutcomeFields, PreviewRow, SkippedRows};
 
 use crate::corpus::{Package, Pair, PastSend};
 use crate::invalid::excerpt;

@@ -1,13 +1,12 @@
 //! Which columns hold the outcome, and in which form.
 
+use super::error::OrQuestion;
 use super::header::Header;
 use super::layout::{KNOWN, Key, Role};
 use super::numbers::{count_loosely, parse_loosely};
 use super::table::Row;
 use super::{Choices, Measure, OutcomeForm, Question, UploadOption};
 use crate::invalid::excerpt;
-
-type Found<T> = Result<T, Box<Question>>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Response {
@@ -166,7 +165,7 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    fn impressions(&self) -> Found<Option<usize>> {
+    fn impressions(&self) -> OrQuestion<Option<usize>> {
         let (header, option) = (self.header, UploadOption::ImpressionsColumn);
         match self.choices.impressions_column.as_deref() {
             Some("") => Ok(None),
@@ -181,7 +180,7 @@ impl Finder<'_> {
     }
 
     /// The column, and the option that names it or would.
-    fn response(&self, has_impressions: bool) -> Found<(usize, UploadOption)> {
+    fn response(&self, has_impressions: bool) -> OrQuestion<(usize, UploadOption)> {
         let header = self.header;
         let named = [
             (UploadOption::OutcomeColumn, &self.choices.outcome_column),
@@ -247,7 +246,7 @@ impl Finder<'_> {
         found: Option<usize>,
         column: usize,
         option: UploadOption,
-    ) -> Found<OutcomeColumns> {
+    ) -> OrQuestion<OutcomeColumns> {
         let header = self.header;
         let is_named = self.choices.impressions_column.is_some();
         let name = excerpt(&header.names[column]);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::NaiveDate;
 
-use super::rows::Entry;
+use super::entry::Entry;
 use crate::corpus::Counts;
 
 /// The rows of one test, under the name that their source gives it.

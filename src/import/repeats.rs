@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashMapExt};
 
+use super::entry::Entry;
 use super::numbers;
-use super::rows::Entry;
 use crate::corpus::Outcome;
 
 /// Rows with small numbers, as in a log of single readers, are often alike by chance.

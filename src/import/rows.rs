@@ -1,14 +1,12 @@
 //! From a table to tests and sends, step by step.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
-
-use chrono::{NaiveDate, NaiveDateTime};
 
 use super::allowance::Allowance;
 use super::assemble::Assembler;
 use super::columns::{Columns, Grouping, Unsettled};
 use super::date_column::{self, Dates};
+use super::entry::Entry;
 use super::header::Header;
 use super::outcome_columns::{OutcomeColumns, Response};
 use super::outcomes::{OutcomeReader, RowOutcome, UsualRates, median_rate};
@@ -24,23 +22,6 @@ use crate::invalid::{self, excerpt};
 use crate::limits;
 
 const PREVIEW_ROWS: usize = 10;
-
-/// One row of results.
-pub struct Entry<'a> {
-    pub row: Row<'a>,
-    /// The name of its test or campaign, until it has been placed.
-    pub group: Option<String>,
-    pub text: Cow<'a, str>,
-    pub outcome: Outcome,
-    pub date: Option<NaiveDateTime>,
-    pub list: &'a str,
-}
-
-impl Entry<'_> {
-    pub fn day(&self) -> Option<NaiveDate> {
-        self.date.map(|date| date.date())
-    }
-}
 
 /// `earlier` are the choices for the dataset that the table is added to.
 pub fn read(

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::allowance::Allowance;
 use super::columns::Columns;
+use super::entry::Entry;
 use super::header::Header;
 use super::numbers::{self, DecimalMark};
-use super::rows::Entry;
 use crate::limits;
 
 pub struct ScoreColumns<'a> {
