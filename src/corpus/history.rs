@@ -11,9 +11,11 @@ use super::{Package, PastSend, Variant};
 
 /// A history is cut into this many stretches of equally many sends. No window spans two.
 pub const STRETCHES: usize = 5;
+/// The most sends in a window.
 const WINDOW: usize = 12;
 /// Predictors are judged on smaller groups, so that a short history gives enough of them.
 const GROUP: usize = 4;
+/// With fewer sends than this, a group has one send less.
 const SHORT_HISTORY: usize = 400;
 
 /// Takes a history oldest first. A text may be in several windows, or in one twice.
@@ -79,8 +81,8 @@ pub fn recurring(packages: &[Package]) -> HashSet<u64> {
 
 /// The groups of neighbours on which predictors are judged, from tests and windows together.
 ///
-/// Each text is in at most one group, and one that recurs in none: a predictor's luck with it would
-/// count many times over, and no part of a ranker is without it. So each group is its own story.
+/// Each text is in at most one group, so each group is its own story. A [`recurring`] text is left
+/// out: a predictor's luck with it would count many times, and every head of a ranker has seen it.
 pub fn judged_groups(packages: &[Package]) -> Vec<Package> {
     let windows = || packages.iter().filter(|package| package.stretch.is_some());
     let sends: usize = windows().map(|window| window.variants.len()).sum();

@@ -81,7 +81,7 @@ impl Outcome {
         }
     }
 
-    /// An outcome without impressions cannot be too small.
+    /// A rate or a plain number has no impressions, and reaches any minimum.
     pub fn reaches(self, min_impressions: u64) -> bool {
         self.counts().is_none_or(|counts| counts.impressions >= min_impressions)
     }
@@ -105,7 +105,7 @@ impl Outcome {
         }
     }
 
-    /// For hashing. The first number tells the forms apart, since no count is that large.
+    /// For hashing. A rate or an amount starts with a number that is larger than any count.
     pub fn to_bytes(self) -> [u8; 16] {
         bytemuck::cast(match self {
             Self::Counts(counts) => [counts.impressions, counts.clicks].map(u64::to_le),

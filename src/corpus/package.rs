@@ -36,10 +36,11 @@ pub struct Package {
     /// It ran while Upworthy's randomisation was probably faulty.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub faulty_window: bool,
-    /// Set in a job's own copy of its packages, unless release 0.1 made the job.
+    /// Set only in a job's own copy of its packages. Jobs from release 0.1 lack it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub story: Option<u64>,
-    /// Set if this is no test, but neighbouring sends from that stretch of a history.
+    /// For a window of neighbouring sends: the stretch of the history that it is from. None for a
+    /// test.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stretch: Option<u8>,
 }

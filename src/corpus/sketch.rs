@@ -45,7 +45,7 @@ impl Sketch {
         self.0.iter().zip(&other.0).map(|(a, b)| u8::from(a == b)).sum()
     }
 
-    /// Keys of which two texts that are half alike share at least one, 94 times in 100.
+    /// Keys for an index. Two texts that are half alike share at least one, 94 times in 100.
     pub fn keys(&self) -> impl Iterator<Item = u32> {
         let bands = (0..).zip(self.0.as_chunks().0);
         bands.map(|(band, &[a, b, c])| u32::from_le_bytes([band, a, b, c]))

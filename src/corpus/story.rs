@@ -152,7 +152,8 @@ fn near_copies(
     words: usize,
     least: f32,
 ) -> Vec<(usize, usize, f32)> {
-    // Two copies must share a word among the rarest of each: what follows weighs too little.
+    // Two near-copies must share one of their rarest words, since the commoner ones together weigh
+    // too little to reach the cosine `least`.
     let rarest = |text: usize| {
         vectors[text].iter().scan(1.0, |rest: &mut f32, &(word, weight)| {
             let needed = *rest >= least * least;

@@ -9,7 +9,7 @@ pub struct Allowance {
     unpacked_bytes: u64,
     rows: usize,
     cells: usize,
-    /// In cells. A small file can use one long text in many of them.
+    /// The bytes of all cells. A small workbook can use one long text in many of them.
     text_bytes: u64,
     /// Estimated memory of the score columns that are kept.
     score_bytes: u64,
@@ -52,7 +52,7 @@ impl Allowance {
         self.spend(rows, cells, bytes)
     }
 
-    /// Every row keeps a score under its column's name.
+    /// Takes room for a column of scores, if there is any. Every row stores the column's name.
     pub fn keep_scores(&mut self, rows: usize, name: &str) -> bool {
         const ENTRY_BYTES: usize = 64;
         let total = self.score_bytes + (rows * (name.len() + ENTRY_BYTES)) as u64;

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use chrono::NaiveDate;
 
 use super::columns::Columns;
-use super::contents::{Contents, Keys, Origin, unify_lists};
+use super::contents::{Contents, Origin, PackageKeys, unify_lists};
 use super::entry::Entry;
 use super::header::Header;
 use super::layout::Role;
@@ -33,7 +33,7 @@ impl Assembler<'_> {
         let column = |key: &str| self.header.keys.iter().position(|other| other.as_str() == key);
         let (created_at, week) = (column("createdat"), column("testweek"));
         let end_date = self.header.first(Role::EndDate, |_| true);
-        let mut keys = Keys::default();
+        let mut keys = PackageKeys::default();
         for test in placed.tests {
             let faulty_window = test.entries.iter().any(|entry| {
                 let cell = |column: Option<usize>| column.map(|column| entry.row.cell(column));
@@ -48,7 +48,7 @@ impl Assembler<'_> {
             };
             let origin = Origin { days: self.days(&test.entries, end_date), list, name: test.name };
             let package = Package {
-                key: keys.unused(&origin),
+                key: keys.take_free(&origin),
                 variants,
                 faulty_window,
                 ..Package::default()

@@ -87,7 +87,7 @@ pub struct Choices {
     #[arg(long, value_enum)]
     #[param(inline)]
     pub rate_unit: Option<RateUnit>,
-    /// No option: it is kept from a file, to check the unit of the next one's rates.
+    /// Not an option. It is kept from one file, to check the unit of the next one's rates.
     #[arg(skip)]
     #[param(ignore)]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -154,7 +154,7 @@ impl Choices {
         if too_often { Err(refuse("is given too often".to_owned())) } else { Ok(()) }
     }
 
-    /// As a query.
+    /// The options that are set, as the pairs of a query.
     pub fn pairs(&self) -> Vec<(UploadOption, String)> {
         let word = |value: Option<clap::builder::PossibleValue>| Some(value?.get_name().to_owned());
         let unit = word(self.rate_unit.as_ref().and_then(clap::ValueEnum::to_possible_value));
@@ -203,7 +203,7 @@ impl Choices {
         let outcome = if same_outcome { earlier } else { self };
         let regrouped = self.history.is_some() || !self.package_column.is_empty();
         let grouping = if regrouped { self } else { earlier };
-        // "No impressions" was said of the earlier outcome, and goes with it.
+        // An earlier choice of no impressions holds only for the outcome that it was made with.
         let impressions = earlier.impressions_column.clone();
         let impressions = impressions.filter(|name| same_outcome || !name.is_empty());
         Self {

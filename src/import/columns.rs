@@ -6,7 +6,7 @@ use super::error::OrQuestion;
 use super::header::Header;
 use super::layout::{Mark, Role, TestMarks};
 use super::numbers::is_absent;
-use super::outcome_columns::{OutcomeColumns, Response};
+use super::outcome_columns::{OutcomeColumns, ValueKind};
 use super::placing::Rule;
 use super::table::Row;
 use super::{Choices, Mapping, Question, UploadOption, dates};
@@ -128,15 +128,14 @@ impl Columns {
 
     pub fn mapping(&self, header: &Header, scores: Vec<String>) -> Mapping {
         let name = |column: usize| header.names[column].clone();
-        let outcome_if =
-            |response| (self.outcome.response == response).then(|| name(self.outcome.column));
+        let outcome_if = |kind| (self.outcome.kind == kind).then(|| name(self.outcome.column));
         Mapping {
             package: header.names_of(self.grouping.columns()),
             text: header.names_of(&self.text).join(" + "),
             impressions: self.outcome.impressions.map(name),
-            clicks: outcome_if(Response::Count),
-            rate: outcome_if(Response::Rate),
-            amount: outcome_if(Response::Amount),
+            clicks: outcome_if(ValueKind::Count),
+            rate: outcome_if(ValueKind::Rate),
+            amount: outcome_if(ValueKind::Amount),
             date: self.date.map(name),
             list: self.list.map(name),
             image: self.image.map(name),

@@ -11,7 +11,7 @@ use crate::corpus::{self, Package, PastSend};
 pub struct Contents {
     /// Sorted by key.
     pub packages: Vec<Package>,
-    /// By key, for the packages of which more is known than that.
+    /// By key. A package whose origin is only its key as a name has no entry.
     pub origins: HashMap<String, Origin>,
     /// Oldest first.
     pub sends: Vec<PastSend>,
@@ -21,7 +21,7 @@ pub struct Contents {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Origin {
     pub name: String,
-    /// The first and the last on which it ran.
+    /// The first and the last day on which it ran.
     pub days: Option<[NaiveDate; 2]>,
     /// The [`corpus::list_key`] of its readers; empty if they are not named, or are several lists.
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -30,7 +30,7 @@ pub struct Origin {
 
 impl Origin {
     /// Whether nothing in their days and lists says that two tests of one name differ.
-    pub(super) fn may_be(&self, other: &Self) -> bool {
+    pub(super) fn may_be_same_as(&self, other: &Self) -> bool {
         let overlap = self.days.zip(other.days).is_none_or(|(a, b)| a[0] <= b[1] && b[0] <= a[1]);
         overlap && (self.list == other.list || self.list.is_empty() || other.list.is_empty())
     }
@@ -72,13 +72,13 @@ impl Contents {
     }
 }
 
-/// The keys that a dataset's packages have.
+/// The keys that are taken in a dataset.
 #[derive(Default)]
-pub(super) struct Keys(pub HashSet<String>);
+pub(super) struct PackageKeys(pub HashSet<String>);
 
-impl Keys {
+impl PackageKeys {
     /// Takes a test's own name if it is free, or else adds its first day or a number.
-    pub fn unused(&mut self, Origin { name, days, .. }: &Origin) -> String {
+    pub fn take_free(&mut self, Origin { name, days, .. }: &Origin) -> String {
         let dated = days.map(|[first, _]| format!("{name} / {first}"));
         let numbered = (self.0.len() + 1..).map(|number| format!("{name} / {number}"));
         let mut keys = std::iter::once(name.clone()).chain(dated).chain(numbered);

@@ -2,7 +2,7 @@
 
 use chrono::{Datelike, NaiveDateTime, NaiveTime};
 
-use super::dates::{self, Meanings};
+use super::dates::{self, PossibleDates};
 use super::header::Header;
 use super::layout::Role;
 use super::numbers::is_absent;
@@ -22,7 +22,7 @@ pub struct Dates {
     pub question: Option<Question>,
 }
 
-/// `chosen` holds whatever the file says. `usual` settles only what the file leaves open.
+/// The user's `chosen` order overrides the file. `usual` counts only if the file leaves it open.
 pub fn read(
     header: &Header,
     column: usize,
@@ -37,11 +37,11 @@ pub fn read(
         cell if is_absent(cell) => Ok(None),
         cell => dates::parse(cell).map(Some).ok_or_else(|| refuse(row, "a date")),
     };
-    let meanings: Vec<Option<Meanings>> = rows.iter().map(parse).collect::<Result<_, _>>()?;
-    let open = rows.iter().zip(&meanings).filter_map(|(row, meanings)| Some((*row, (*meanings)?)));
+    let possible: Vec<Option<PossibleDates>> = rows.iter().map(parse).collect::<Result<_, _>>()?;
+    let open = rows.iter().zip(&possible).filter_map(|(row, possible)| Some((*row, (*possible)?)));
     let open: Vec<_> = open.filter(|(_, date)| date.day_first != date.month_first).collect();
 
-    let lack_days = meanings.iter().flatten().any(|date| date.lacks_day);
+    let lack_days = possible.iter().flatten().any(|date| date.lacks_day);
     let mut dates = Dates { lack_days, ..Dates::default() };
     if let Some((example, _)) = open.first() {
         let cell = example.cell(column);
@@ -61,22 +61,22 @@ pub fn read(
     };
     let time =
         header.first(Role::Time, |c| header.mostly(c, |cell| dates::parse_time(cell).is_some()));
-    let resolve = |(row, meanings): (&Row, Option<Meanings>)| {
-        let Some(meanings) = meanings else { return Ok(None) };
-        let date = meanings.under(order).ok_or_else(|| refuse(row, expected))?;
+    let resolve = |(row, possible): (&Row, Option<PossibleDates>)| {
+        let Some(possible) = possible else { return Ok(None) };
+        let date = possible.under(order).ok_or_else(|| refuse(row, expected))?;
         let time = time.filter(|_| date.time() == NaiveTime::MIN);
         let time = time.and_then(|column| dates::parse_time(row.cell(column)));
         Ok::<_, ImportError>(Some(date + time.unwrap_or_default()))
     };
-    dates.of_rows = rows.iter().zip(meanings).map(resolve).collect::<Result<_, _>>()?;
+    dates.of_rows = rows.iter().zip(possible).map(resolve).collect::<Result<_, _>>()?;
     Ok(dates)
 }
 
 /// The order under which more of the dates exist, or else more fall on their row's weekday.
-fn evident_order(header: &Header, open: &[(Row, Meanings)]) -> Option<DateOrder> {
+fn evident_order(header: &Header, open: &[(Row, PossibleDates)]) -> Option<DateOrder> {
     let weekdays = header.first(Role::Weekday, |_| true);
     let support = |order| {
-        let dates = open.iter().filter_map(|(row, meanings)| Some((row, meanings.under(order)?)));
+        let dates = open.iter().filter_map(|(row, possible)| Some((row, possible.under(order)?)));
         let is_on_its_weekday = |(row, date): &(&Row, NaiveDateTime)| {
             weekdays.and_then(|column| dates::parse_weekday(row.cell(column)))
                 == Some(date.weekday())

@@ -12,28 +12,28 @@ use super::DateOrder;
 use super::layout::Key;
 
 /// In the order in which they are tried.
-const DATES: [(&str, Fields); 18] = [
-    ("%Y-%m-%d", Fields::YearFirst),
-    ("%Y/%m/%d", Fields::YearFirst),
-    ("%Y.%m.%d", Fields::YearFirst),
-    ("%d/%m/%Y", Fields::EitherWay),
-    ("%d-%m-%Y", Fields::EitherWay),
-    ("%d.%m.%Y", Fields::EitherWay),
-    ("%b %d %Y", Fields::NamedMonth),
-    ("%d %b %Y", Fields::NamedMonth),
-    ("%d. %b %Y", Fields::NamedMonth),
-    ("%d-%b-%Y", Fields::NamedMonth),
-    ("%d/%b/%Y", Fields::NamedMonth),
-    ("%b-%d-%Y", Fields::NamedMonth),
-    ("%Y-%b-%d", Fields::YearFirst),
-    ("%Y %b %d", Fields::YearFirst),
-    ("%Y年%m月%d日", Fields::YearFirst),
-    ("%m/%d/%Y", Fields::MonthFirst),
-    ("%m-%d-%Y", Fields::MonthFirst),
-    ("%m.%d.%Y", Fields::MonthFirst),
+const DATES: [(&str, FieldOrder); 18] = [
+    ("%Y-%m-%d", FieldOrder::YearFirst),
+    ("%Y/%m/%d", FieldOrder::YearFirst),
+    ("%Y.%m.%d", FieldOrder::YearFirst),
+    ("%d/%m/%Y", FieldOrder::EitherWay),
+    ("%d-%m-%Y", FieldOrder::EitherWay),
+    ("%d.%m.%Y", FieldOrder::EitherWay),
+    ("%b %d %Y", FieldOrder::NamedMonth),
+    ("%d %b %Y", FieldOrder::NamedMonth),
+    ("%d. %b %Y", FieldOrder::NamedMonth),
+    ("%d-%b-%Y", FieldOrder::NamedMonth),
+    ("%d/%b/%Y", FieldOrder::NamedMonth),
+    ("%b-%d-%Y", FieldOrder::NamedMonth),
+    ("%Y-%b-%d", FieldOrder::YearFirst),
+    ("%Y %b %d", FieldOrder::YearFirst),
+    ("%Y年%m月%d日", FieldOrder::YearFirst),
+    ("%m/%d/%Y", FieldOrder::MonthFirst),
+    ("%m-%d-%Y", FieldOrder::MonthFirst),
+    ("%m.%d.%Y", FieldOrder::MonthFirst),
 ];
 /// Dates without a day. They are tried first, or `Mar 2026` would be read as March 20 of '26.
-const MONTHS: [&str; 11] = [
+const DATES_WITHOUT_DAY: [&str; 11] = [
     "%Y-%m",
     "%Y/%m",
     "%m/%Y",
@@ -70,7 +70,7 @@ const FILLERS: [&str; 13] =
     ["at", "of", "um", "uhr", "a", "le", "de", "las", "st", "nd", "rd", "th", "er"];
 
 #[derive(Clone, Copy)]
-enum Fields {
+enum FieldOrder {
     YearFirst,
     NamedMonth,
     /// Read day first, and perhaps meant month first.
@@ -81,7 +81,7 @@ enum Fields {
 
 /// The formats, compiled once.
 struct Formats {
-    dates: Vec<(Vec<Item<'static>>, Fields)>,
+    dates: Vec<(Vec<Item<'static>>, FieldOrder)>,
     dates_without_day: Vec<Vec<Item<'static>>>,
     times: Vec<Vec<Item<'static>>>,
     offset: Vec<Item<'static>>,
@@ -104,7 +104,7 @@ static FORMATS: LazyLock<Formats> = LazyLock::new(|| {
     let days = names!(DAY, ABDAY: en_US, de_DE, fr_FR, es_ES);
     Formats {
         dates: DATES.map(|(format, fields)| (compile(format), fields)).into(),
-        dates_without_day: MONTHS.map(compile).into(),
+        dates_without_day: DATES_WITHOUT_DAY.map(compile).into(),
         times: TIMES.map(compile).into(),
         offset: compile("%#z"),
         months: months.filter_map(|(name, n)| Some((name, (n + 1).try_into().ok()?))).collect(),
@@ -117,14 +117,14 @@ static FORMATS: LazyLock<Formats> = LazyLock::new(|| {
 
 /// What a cell can mean, in UTC if it names a zone. At least one of the two is set.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Meanings {
+pub struct PossibleDates {
     pub day_first: Option<NaiveDateTime>,
     pub month_first: Option<NaiveDateTime>,
     /// The cell names only a month, and both dates are its first day.
     pub lacks_day: bool,
 }
 
-impl Meanings {
+impl PossibleDates {
     fn only(date: NaiveDateTime) -> Self {
         Self { day_first: Some(date), month_first: Some(date), lacks_day: false }
     }
@@ -138,21 +138,21 @@ impl Meanings {
 }
 
 /// A date in words or with separators, or a spreadsheet's serial number, or Unix time.
-pub fn parse(cell: &str) -> Option<Meanings> {
-    parse_written(cell).or_else(|| from_number(cell).map(Meanings::only))
+pub fn parse(cell: &str) -> Option<PossibleDates> {
+    parse_written(cell).or_else(|| from_number(cell).map(PossibleDates::only))
 }
 
-pub fn parse_written(cell: &str) -> Option<Meanings> {
+pub fn parse_written(cell: &str) -> Option<PossibleDates> {
     if cell.len() > 80 || cell.bytes().all(|byte| byte.is_ascii_digit()) {
         return None;
     }
-    // The commonest forms are read as they stand.
-    parse_plain(cell).or_else(|| parse_plain(&plain(cell)))
+    // The commonest forms need no simplifying, which is slow.
+    parse_as_it_stands(cell).or_else(|| parse_as_it_stands(&simplified(cell)))
 }
 
 /// A time of day, without a date.
 pub fn parse_time(cell: &str) -> Option<TimeDelta> {
-    let time = || time_in_utc(cell).or_else(|| time_in_utc(&plain(cell)));
+    let time = || time_in_utc(cell).or_else(|| time_in_utc(&simplified(cell)));
     (cell.len() <= 40 && cell.contains([':', 'h', 'M', 'm'])).then(time)?
 }
 
@@ -160,12 +160,12 @@ pub fn parse_weekday(cell: &str) -> Option<Weekday> {
     FORMATS.weekdays.get(Key::of(cell).as_str()).copied()
 }
 
-fn parse_plain(text: &str) -> Option<Meanings> {
+fn parse_as_it_stands(text: &str) -> Option<PossibleDates> {
     parse_without_day(text).or_else(|| parse_with_day(text))
 }
 
 /// The year needs all four digits, since `Mar-26` could be a day.
-fn parse_without_day(text: &str) -> Option<Meanings> {
+fn parse_without_day(text: &str) -> Option<PossibleDates> {
     if !(4..=6).contains(&text.bytes().filter(u8::is_ascii_digit).count()) {
         return None;
     }
@@ -174,17 +174,17 @@ fn parse_without_day(text: &str) -> Option<Meanings> {
         chrono::format::parse(&mut parsed, text, items.iter()).ok()?;
         let year = parsed.year().filter(|year| (1900..2200).contains(year))?;
         let first_day = NaiveDate::from_ymd_opt(year, parsed.month()?, 1)?;
-        Some(Meanings { lacks_day: true, ..Meanings::only(first_day.into()) })
+        Some(PossibleDates { lacks_day: true, ..PossibleDates::only(first_day.into()) })
     })
 }
 
-fn parse_with_day(text: &str) -> Option<Meanings> {
+fn parse_with_day(text: &str) -> Option<PossibleDates> {
     FORMATS.dates.iter().find_map(|(items, fields)| {
         let mut parsed = Parsed::new();
         let rest = parse_and_remainder(&mut parsed, text, items.iter()).ok()?;
         let year = match (parsed.year()?, fields) {
             (year @ 1900..2200, _) => year,
-            (_, Fields::YearFirst) => return None,
+            (_, FieldOrder::YearFirst) => return None,
             (year @ 0..70, _) => 2000 + year,
             (year @ 70..100, _) => 1900 + year,
             _ => return None,
@@ -198,14 +198,18 @@ fn parse_with_day(text: &str) -> Option<Meanings> {
         let (month, day) = (parsed.month()?, parsed.day()?);
         let date = on(month, day)?;
         Some(match fields {
-            Fields::YearFirst | Fields::NamedMonth => Meanings::only(date),
-            Fields::EitherWay => Meanings { month_first: on(day, month), ..Meanings::only(date) },
-            Fields::MonthFirst => Meanings { day_first: None, ..Meanings::only(date) },
+            FieldOrder::YearFirst | FieldOrder::NamedMonth => PossibleDates::only(date),
+            FieldOrder::EitherWay => {
+                PossibleDates { month_first: on(day, month), ..PossibleDates::only(date) }
+            }
+            FieldOrder::MonthFirst => {
+                PossibleDates { day_first: None, ..PossibleDates::only(date) }
+            }
         })
     })
 }
 
-/// How long after midnight in UTC a time of day is. No time is midnight.
+/// How long after midnight in UTC a time of day is. An empty text is midnight.
 fn time_in_utc(text: &str) -> Option<TimeDelta> {
     if text.is_empty() {
         return Some(TimeDelta::zero());
@@ -237,8 +241,8 @@ fn offset(zone: &str) -> Option<TimeDelta> {
     repeats_zone.then_some(TimeDelta::seconds(parsed.offset()?.into()))
 }
 
-/// With an English month, and without the weekday, commas and words such as "at".
-fn plain(cell: &str) -> String {
+/// The cell with its month in English, and without the weekday, commas and words such as "at".
+fn simplified(cell: &str) -> String {
     let cell = cell.to_lowercase().replace(['\u{a0}', '\u{202f}', ',', '(', ')'], " ");
     let cell = cell.replace(". m.", "m").replace(".m.", "m");
     let (mut plain, mut rest) = (String::with_capacity(cell.len()), cell.as_str());

@@ -42,8 +42,8 @@ pub fn named_row(table: &Table, choices: [&Choices; 2]) -> Option<(usize, usize)
     rows.filter(|&(_, kinds)| kinds >= 2).min_by_key(|&(_, kinds)| Reverse(kinds))
 }
 
-/// Where no name is known, the first full row is the header from which the user has to choose. One
-/// name may be blank, as that of an index is.
+/// The header of a file with no known names, so that the user can be asked to choose among them. It
+/// may have one blank cell, as above an index column.
 fn first_full_row(table: &Table) -> Result<usize, ImportError> {
     let widths = || table.rows().take(SEARCHED_ROWS).map(Row::width);
     let least = widths().max().unwrap_or_default().saturating_sub(1).max(2);
@@ -100,6 +100,7 @@ impl<'a> Header<'a> {
         own.map(|tier| (tier, true)).chain(usual.map(|tier| (tier, false)))
     }
 
+    /// A name that the recognised tool gives a role has none of its usual roles.
     fn is_in(&self, column: usize, (tier, own): (&Vec<Key>, bool)) -> bool {
         let key = &self.keys[column];
         let claims =
@@ -130,6 +131,7 @@ impl<'a> Header<'a> {
         })
     }
 
+    /// Whether any cell of the column holds something.
     pub fn is_in_use(&self, column: usize) -> bool {
         !self.samples[column].is_empty()
     }
@@ -173,7 +175,7 @@ impl<'a> Header<'a> {
         })
     }
 
-    /// The only candidate, if there is one. Several are the user's choice.
+    /// The only candidate, if there is one. Among several, the user is asked to choose.
     pub fn sole(&self, option: UploadOption, columns: &[usize]) -> OrQuestion<Option<usize>> {
         match columns {
             [] | [_] => Ok(columns.first().copied()),

@@ -147,18 +147,18 @@ fn object(value: &RawValue, row: usize) -> Result<Object<'_>, ImportError> {
     if !value.get().starts_with('{') {
         return Err(refuse("is not a JSON object with named fields"));
     }
-    let fields = serde_json::from_str::<Fields>(value.get()).map_err(unreadable)?;
+    let fields = serde_json::from_str::<BoundedObject>(value.get()).map_err(unreadable)?;
     fields.0.ok_or_else(|| past_limit(limits::COLUMNS, "columns"))
 }
 
 /// An object's fields, or none if they are too many, in which case they are not held either.
-struct Fields<'a>(Option<Object<'a>>);
+struct BoundedObject<'a>(Option<Object<'a>>);
 
-impl<'de> Deserialize<'de> for Fields<'de> {
+impl<'de> Deserialize<'de> for BoundedObject<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct Bounded;
         impl<'de> Visitor<'de> for Bounded {
-            type Value = Fields<'de>;
+            type Value = BoundedObject<'de>;
 
             fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
                 f.write_str("an object")
@@ -169,11 +169,11 @@ impl<'de> Deserialize<'de> for Fields<'de> {
                 while let Some((name, value)) = map.next_entry()? {
                     if fields.len() > limits::COLUMNS {
                         while map.next_entry::<IgnoredAny, IgnoredAny>()?.is_some() {}
-                        return Ok(Fields(None));
+                        return Ok(BoundedObject(None));
                     }
                     fields.insert(name, value);
                 }
-                Ok(Fields(Some(fields)))
+                Ok(BoundedObject(Some(fields)))
             }
         }
         deserializer.deserialize_map(Bounded)

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::contents::{Contents, Keys, Origin, unify_lists};
+use super::contents::{Contents, Origin, PackageKeys, unify_lists};
 use super::outcome_columns::is_usual_name;
 use super::pairing::{Pairing, renamed_lists};
 use super::{ImportError, Measure, OutcomeForm};
@@ -14,7 +14,7 @@ use crate::corpus::{Package, PastSend, Variant, list_key};
 use crate::invalid::excerpt;
 use crate::limits;
 
-/// Each test is compared with every earlier one of its name.
+/// Each test is compared with every earlier one of its name, and this bounds that work.
 const MOST_COMPARISONS: usize = 25_000_000;
 
 /// What became of an upload's tests and sends: together, and each kind apart.
@@ -44,8 +44,9 @@ impl ChangeCounts {
     }
 }
 
-/// Refuses results that cannot be compared with the earlier ones. An unknown column may be an
-/// earlier one under a new name, which the user can vouch for by having `chosen` it.
+/// Refuses results that cannot be compared with the earlier ones. If the user has `chosen` the
+/// outcome's column, its name may differ, unless both names are built-in ones such as opens and
+/// clicks.
 pub fn check_same_outcome(
     earlier: Option<&Measure>,
     later: Option<&Measure>,
@@ -136,7 +137,8 @@ impl Contents {
     /// Two tests are the same if they share a name and a text, and ran at the same time.
     fn merge_tests(&mut self, mut later: Self) -> Result<ChangeCounts, ImportError> {
         let mut changes = ChangeCounts::default();
-        let mut keys = Keys(self.packages.iter().map(|package| package.key.clone()).collect());
+        let mut keys =
+            PackageKeys(self.packages.iter().map(|package| package.key.clone()).collect());
         let mut earlier = BTreeMap::<String, Vec<(Package, Origin)>>::new();
         for package in std::mem::take(&mut self.packages) {
             let origin = self.origin(&package.key);
@@ -147,7 +149,7 @@ impl Contents {
         for mut package in std::mem::take(&mut later.packages) {
             let mut origin = later.origin(&package.key);
             let is_same = |(old, old_origin): &mut (Package, Origin)| {
-                old_origin.may_be(&origin)
+                old_origin.may_be_same_as(&origin)
                     && old
                         .variants
                         .iter()
@@ -181,7 +183,7 @@ impl Contents {
                 )));
             }
             let old = same.first().map(|(old, _)| old);
-            package.key = old.map_or_else(|| keys.unused(&origin), |old| old.key.clone());
+            package.key = old.map_or_else(|| keys.take_free(&origin), |old| old.key.clone());
             changes.count(old.map(|old| results(&old.variants)), results(&package.variants));
             self.push(package, origin);
         }
@@ -191,7 +193,7 @@ impl Contents {
     }
 }
 
-/// An export with fewer columns loses nothing that an earlier one told.
+/// Keeps the scores of columns that the later export lacks.
 fn keep_other_scores(new: &mut BTreeMap<String, f64>, old: &BTreeMap<String, f64>) {
     for (name, &score) in old {
         new.entry(name.clone()).or_insert(score);

@@ -8,8 +8,9 @@ use super::table::Row;
 use super::{Choices, Measure, OutcomeForm, Question, UploadOption};
 use crate::invalid::excerpt;
 
+/// What the outcome's own column holds.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Response {
+pub enum ValueKind {
     /// Clicks or opens.
     Count,
     Rate,
@@ -20,7 +21,7 @@ pub enum Response {
 pub struct OutcomeColumns {
     pub impressions: Option<usize>,
     pub column: usize,
-    pub response: Response,
+    pub kind: ValueKind,
 }
 
 /// The roles of one thing that readers do: its counts, best first, and its rate.
@@ -94,7 +95,7 @@ pub fn usual_name(column: &str) -> Option<&'static str> {
     [&OPENS, &CLICKS].into_iter().find(is_named).map(|action| action.name)
 }
 
-/// Whether an outcome's name is one of ours, rather than made from an unknown column's.
+/// Whether an outcome has a built-in name, and not one taken from an unknown column.
 pub fn is_usual_name(name: &str) -> bool {
     [OPENS.name, CLICKS.name].contains(&name) || KNOWN.amounts.contains_key(name)
 }
@@ -112,22 +113,22 @@ impl OutcomeColumns {
         };
         let finder = Finder { header, choices, numbers: header.matching(is_free_number) };
         let impressions = finder.impressions();
-        let response = finder.response(!matches!(impressions, Ok(None)));
-        match (impressions, response) {
+        let outcome = finder.outcome(!matches!(impressions, Ok(None)));
+        match (impressions, outcome) {
             (Ok(impressions), Ok((column, option))) => {
                 finder.combine(impressions, column, option).map_err(|question| vec![*question])
             }
-            (impressions, response) => {
-                Err(impressions.err().into_iter().chain(response.err()).map(|q| *q).collect())
+            (impressions, outcome) => {
+                Err(impressions.err().into_iter().chain(outcome.err()).map(|q| *q).collect())
             }
         }
     }
 
     pub fn measure(&self, header: &Header) -> Measure {
-        let form = match (self.impressions, self.response) {
+        let form = match (self.impressions, self.kind) {
             (Some(_), _) => OutcomeForm::Counts,
-            (None, Response::Rate) => OutcomeForm::Rate,
-            (None, Response::Count | Response::Amount) => OutcomeForm::Amount,
+            (None, ValueKind::Rate) => OutcomeForm::Rate,
+            (None, ValueKind::Count | ValueKind::Amount) => OutcomeForm::Amount,
         };
         let other_rate = header.has(self.column, Role::OtherClickRate).then_some(CLICKS.name);
         let usual = Action::of(header, self.column).map(|action| action.name).or(other_rate);
@@ -179,8 +180,8 @@ impl Finder<'_> {
         }
     }
 
-    /// The column, and the option that names it or would.
-    fn response(&self, has_impressions: bool) -> OrQuestion<(usize, UploadOption)> {
+    /// The outcome's column, and the option with which the user did or could name it.
+    fn outcome(&self, has_impressions: bool) -> OrQuestion<(usize, UploadOption)> {
         let header = self.header;
         let named = [
             (UploadOption::OutcomeColumn, &self.choices.outcome_column),
@@ -210,7 +211,7 @@ impl Finder<'_> {
         } else if has_base {
             (UploadOption::ClicksColumn, counts)
         } else {
-            // A count without its impressions grows with the list, and its rate does not.
+            // Without impressions a rate is the better outcome, since a count grows with the list.
             let best = |action: &Action| match action.rate_columns(header) {
                 rates if rates.is_empty() => action.count_columns(header),
                 rates => rates,
@@ -241,6 +242,7 @@ impl Finder<'_> {
         self.numbers.iter().copied().find(is_views).filter(|_| open)
     }
 
+    /// Decides what kind of value the column holds, and whether the impressions belong to it.
     fn combine(
         &self,
         found: Option<usize>,
@@ -254,14 +256,12 @@ impl Finder<'_> {
             || option == UploadOption::ClicksColumn && !OPENS.is_in(header, column);
         let impressions = found.or(self.views().filter(|&views| is_clicks && views != column));
         let is_count = Action::of(header, column).is_some() || option == UploadOption::ClicksColumn;
-        let (response, impressions) = if option == UploadOption::RateColumn
-            || is_rate(header, column)
-        {
+        let (kind, impressions) = if option == UploadOption::RateColumn || is_rate(header, column) {
             // Only the user can say what an unknown rate, or a rate per open, is a share of.
             let is_of_impressions =
                 Action::of(header, column).is_some() || option != UploadOption::OutcomeColumn;
             if !header.has(column, Role::OtherClickRate) && !is_per_open(header, column, found) {
-                (Response::Rate, impressions.filter(|_| is_of_impressions || is_named))
+                (ValueKind::Rate, impressions.filter(|_| is_of_impressions || is_named))
             } else if let Some(base) =
                 found.filter(|&base| is_named && header.has(base, Role::Deliveries))
             {
@@ -272,10 +272,10 @@ impl Finder<'_> {
                     &CLICKS.count_columns(header),
                 ));
             } else {
-                (Response::Rate, found.filter(|_| is_named))
+                (ValueKind::Rate, found.filter(|_| is_named))
             }
         } else if impressions.is_some() && (is_count || is_named) {
-            (Response::Count, impressions)
+            (ValueKind::Count, impressions)
         } else {
             let is_chosen = self.choices.outcome_column.is_some() || is_named;
             let is_unknown =
@@ -287,11 +287,11 @@ impl Finder<'_> {
                 question.alternatives.push(UploadOption::OutcomeColumn);
                 return Err(question);
             }
-            (Response::Amount, None)
+            (ValueKind::Amount, None)
         };
         if impressions == Some(column) {
             return Err(header.ask(option, "one column cannot serve two purposes".to_owned(), &[]));
         }
-        Ok(OutcomeColumns { impressions, column, response })
+        Ok(OutcomeColumns { impressions, column, kind })
     }
 }

@@ -3,7 +3,7 @@
 use super::header::Header;
 use super::layout::Role;
 use super::numbers::{self, DecimalMark, Number, is_absent, is_zero};
-use super::outcome_columns::{OutcomeColumns, Response};
+use super::outcome_columns::{OutcomeColumns, ValueKind};
 use super::table::Row;
 use super::{ImportError, Question, RateUnit, UploadOption};
 use crate::corpus::{Counts, Outcome};
@@ -19,7 +19,7 @@ pub enum RowOutcome {
 /// What settles a rate's unit where the file leaves it open.
 #[derive(Clone, Copy)]
 pub struct UsualRates {
-    /// That of the dataset's earlier file, or of the tool.
+    /// The unit of the dataset's earlier file, or else of the tool.
     pub unit: Option<RateUnit>,
     /// The median rate of the earlier file, as a share.
     pub median: Option<f64>,
@@ -30,12 +30,13 @@ pub struct OutcomeReader<'a> {
     columns: OutcomeColumns,
     /// How the file seems to write numbers, going by its impressions.
     pub usual_mark: DecimalMark,
-    response_mark: DecimalMark,
-    /// That of numbers such as 1.2K, if all of them agree on one.
+    outcome_mark: DecimalMark,
+    /// The mark of numbers such as 1.2K, if all of them agree on one.
     shortened_mark: Option<DecimalMark>,
     is_opens: bool,
     /// Set if a rate is read that has no percent sign.
     pub rate_unit: Option<RateUnit>,
+    /// Other columns that give the same outcome as a rate.
     own_rates: Vec<usize>,
 }
 
@@ -43,7 +44,7 @@ fn without_currency(cell: &str) -> &str {
     cell.trim_matches(['$', '€', '£', '¥']).trim()
 }
 
-/// Sites shorten 1,200 to 1.2K. Gives the digits and their factor.
+/// `("1.2", 1000.0)` for `1.2K`.
 fn shortened(cell: &str) -> Option<(&str, f64)> {
     [('K', 1e3), ('k', 1e3), ('M', 1e6)]
         .into_iter()
@@ -58,7 +59,7 @@ pub fn median_rate(rates: impl Iterator<Item = f64>) -> Option<f64> {
 }
 
 impl<'a> OutcomeReader<'a> {
-    /// `chosen` holds whatever the file says. `usual` settles only what the file leaves open.
+    /// The user's `chosen` unit overrides the file. `usual` counts only if the file leaves it open.
     pub fn new(
         header: &'a Header<'a>,
         columns: OutcomeColumns,
@@ -69,12 +70,12 @@ impl<'a> OutcomeReader<'a> {
         let cells = |column: usize| rows.iter().map(move |row| row.cell(column));
         let of_counts = |column| numbers::mark_of_counts(cells(column));
         let usual_mark = columns.impressions.and_then(of_counts).unwrap_or(DecimalMark::Point);
-        let response_mark = match columns.response {
-            Response::Count => of_counts(columns.column).unwrap_or(usual_mark),
+        let outcome_mark = match columns.kind {
+            ValueKind::Count => of_counts(columns.column).unwrap_or(usual_mark),
             // A rate has no thousands, so its only mark is the decimal one.
-            Response::Rate if cells(columns.column).any(|c| c.contains(',')) => DecimalMark::Comma,
-            Response::Rate => DecimalMark::Point,
-            Response::Amount => {
+            ValueKind::Rate if cells(columns.column).any(|c| c.contains(',')) => DecimalMark::Comma,
+            ValueKind::Rate => DecimalMark::Point,
+            ValueKind::Amount => {
                 let amounts = cells(columns.column).map(without_currency);
                 let as_counts =
                     numbers::mark_of_counts(amounts.clone()).filter(|_| !header.table.typed);
@@ -88,13 +89,13 @@ impl<'a> OutcomeReader<'a> {
             header,
             columns,
             usual_mark,
-            response_mark,
-            shortened_mark: numbers::mark_of_decimals(digits, response_mark),
+            outcome_mark,
+            shortened_mark: numbers::mark_of_decimals(digits, outcome_mark),
             is_opens: columns.is_opens(header),
             rate_unit: None,
             own_rates,
         };
-        if columns.response == Response::Rate {
+        if columns.kind == ValueKind::Rate {
             reader.rate_unit =
                 chosen.map_or_else(|| reader.infer_unit(rows, usual), |unit| Ok(Some(unit)))?;
         }
@@ -109,7 +110,7 @@ impl<'a> OutcomeReader<'a> {
     ) -> Result<Option<RateUnit>, Box<Question>> {
         let column = self.columns.column;
         let bare = |row: &Row| {
-            let rate = numbers::parse(row.cell(column), self.response_mark)?;
+            let rate = numbers::parse(row.cell(column), self.outcome_mark)?;
             let shown =
                 self.columns.impressions.and_then(|c| numbers::parse(row.cell(c), self.usual_mark));
             let shown = shown.map(|shown| shown.value).filter(|&shown| shown > 0.0);
@@ -131,7 +132,7 @@ impl<'a> OutcomeReader<'a> {
         } else if only_fraction_fits && !says_percent {
             Some(RateUnit::Fraction)
         } else {
-            // No list opens under 1% of every email.
+            // Open rates that are all at most 1 are fractions, since real ones are far above 1%.
             let is_open_rate = self.header.has(column, Role::OpenRate);
             let guesses = [
                 (says_percent && !only_fraction_fits && !is_open_rate).then_some(RateUnit::Percent),
@@ -159,23 +160,24 @@ impl<'a> OutcomeReader<'a> {
         })
     }
 
-    /// A blank result beside real impressions would falsify a test, and is refused `in_test`.
+    /// A blank result beside real impressions is skipped in a send. `in_test` it is refused, since
+    /// a test that lacks a variant may have the wrong winner.
     pub fn read(&self, row: Row, in_test: bool) -> Result<RowOutcome, ImportError> {
-        let response = row.cell(self.columns.column);
+        let value = row.cell(self.columns.column);
         let Some(impressions) = self.columns.impressions else {
-            return Ok(match self.columns.response {
-                _ if is_absent(response) => RowOutcome::Blank,
+            return Ok(match self.columns.kind {
+                _ if is_absent(value) => RowOutcome::Blank,
                 // Tools give this for a post that was never emailed.
-                Response::Rate if self.is_opens && is_zero(response) => RowOutcome::NeverShown,
-                Response::Rate => RowOutcome::Known(Outcome::Rate(self.share(row)?)),
-                Response::Count | Response::Amount => {
+                ValueKind::Rate if self.is_opens && is_zero(value) => RowOutcome::NeverShown,
+                ValueKind::Rate => RowOutcome::Known(Outcome::Rate(self.share(row)?)),
+                ValueKind::Count | ValueKind::Amount => {
                     RowOutcome::Known(Outcome::Amount(self.amount(row)?))
                 }
             });
         };
         let nothing = |cell: &str| is_absent(cell) || is_zero(cell);
         let shown = row.cell(impressions);
-        if nothing(shown) && nothing(response) || is_absent(shown) && !in_test {
+        if nothing(shown) && nothing(value) || is_absent(shown) && !in_test {
             return Ok(RowOutcome::NeverShown);
         }
         let impressions =
@@ -184,16 +186,13 @@ impl<'a> OutcomeReader<'a> {
             self.header.layout.is_some_and(|layout| layout.blank_is_zero)
                 || self.own_rates.iter().any(|&rate| is_zero(row.cell(rate)))
         };
-        let clicks = match self.columns.response {
-            _ if is_absent(response) && means_zero() => 0,
-            _ if is_absent(response) && !in_test => return Ok(RowOutcome::Blank),
-            Response::Rate => (self.share(row)? * impressions as f64).round() as u64,
-            Response::Count | Response::Amount => self.count(
-                UploadOption::ClicksColumn,
-                row,
-                self.columns.column,
-                self.response_mark,
-            )?,
+        let clicks = match self.columns.kind {
+            _ if is_absent(value) && means_zero() => 0,
+            _ if is_absent(value) && !in_test => return Ok(RowOutcome::Blank),
+            ValueKind::Rate => (self.share(row)? * impressions as f64).round() as u64,
+            ValueKind::Count | ValueKind::Amount => {
+                self.count(UploadOption::ClicksColumn, row, self.columns.column, self.outcome_mark)?
+            }
         };
         Ok(RowOutcome::Known(Counts { impressions, clicks }.into()))
     }
@@ -212,7 +211,7 @@ impl<'a> OutcomeReader<'a> {
 
     fn share(&self, row: Row) -> Result<f64, ImportError> {
         let column = self.columns.column;
-        let share = numbers::parse(row.cell(column), self.response_mark).map(|rate| {
+        let share = numbers::parse(row.cell(column), self.outcome_mark).map(|rate| {
             let is_fraction = !rate.percent && self.rate_unit == Some(RateUnit::Fraction);
             // Rounded, so that 38.5% and 0.385 are the same number.
             (rate.value * if is_fraction { 1e12 } else { 1e10 }).round() / 1e12
@@ -231,7 +230,7 @@ impl<'a> OutcomeReader<'a> {
                 .shortened_mark
                 .map_or_else(|| numbers::parse_loosely(digits), |mark| numbers::parse(digits, mark))
                 .map(|number| Number { value: (number.value * factor).round(), ..number }),
-            None => numbers::parse(cell, self.response_mark),
+            None => numbers::parse(cell, self.outcome_mark),
         };
         let amount =
             amount.filter(|amount| !amount.percent && amount.value.abs() <= limits::COUNT as f64);

@@ -99,7 +99,7 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    /// As [`Self::across`], within each list, unless only one of the two exports names lists.
+    /// As [`Self::across`], within each list. If only one export names lists, they are ignored.
     fn on_same_list<K: Hash + Eq>(
         &mut self,
         of_earlier: impl Fn(&'a PastSend) -> Option<K>,

@@ -9,8 +9,8 @@ use super::entry::Entry;
 use super::numbers;
 use crate::corpus::Outcome;
 
-/// Rows with small numbers, as in a log of single readers, are often alike by chance.
-fn is_telling(entry: &Entry) -> bool {
+/// Rows with small numbers, as in a log with a row for each reader, are often alike by chance.
+fn is_unlikely_to_recur(entry: &Entry) -> bool {
     match entry.outcome {
         Outcome::Counts(counts) => counts.impressions >= 50,
         Outcome::Rate(value) | Outcome::Amount(value) => value != 0.0 && value != 1.0,
@@ -23,7 +23,7 @@ pub fn drop_copies(entries: &mut Vec<Entry>) {
     let firsts = first_places(entries.iter().map(|entry| Some(entry.row)));
     let mut keep = vec![true; entries.len()];
     for block in blocks(&firsts) {
-        if entries[block.clone()].iter().any(is_telling) {
+        if entries[block.clone()].iter().any(is_unlikely_to_recur) {
             keep[block].fill(false);
         }
     }
@@ -67,7 +67,7 @@ fn blocks(firsts: &[usize]) -> impl Iterator<Item = Range<usize>> {
     let stretches = std::iter::from_fn(move || {
         let mut start = (at..firsts.len()).find(|&place| firsts[place] != place)?;
         at = (start..firsts.len()).find(|&place| firsts[place] == place).unwrap_or(firsts.len());
-        // Two alike arms may end the original, just before their copy begins.
+        // If the original ends with two equal rows, the second belongs to it and not to the copy.
         if firsts[start] == firsts[start - 1] && firsts[start + 1..at].contains(&firsts[start]) {
             start += 1;
         }

@@ -136,14 +136,14 @@ impl From<Outcome> for OutcomeFields {
 }
 
 impl FileReport {
-    /// Fills in the outcome of a report that was stored without one.
+    /// Fills in the outcome, which reports from release 0.1 lack.
     pub fn with_outcome(self) -> Self {
         let name = || usual_name(self.columns.as_ref()?.outcome()?);
         let counts = || Some(Measure { form: OutcomeForm::Counts, name: name()?.to_owned() });
         Self { outcome: self.outcome.clone().or_else(counts), ..self }
     }
 
-    /// The choices that give these columns, for a dataset that was stored without its own.
+    /// The choices that give these columns, for a dataset from release 0.1, which stored none.
     pub fn choices(&self) -> Choices {
         let Some(columns) = self.columns.clone() else { return Choices::default() };
         Choices {
@@ -160,7 +160,7 @@ impl FileReport {
         self.outcome.as_ref().map(|measure| measure.form).unwrap_or_default()
     }
 
-    /// Adds the counts of another file of the same upload. The rest stays that of the first.
+    /// Adds the counts of another file of the same upload. All else stays as in the first file.
     pub(super) fn absorb(&mut self, mut other: Self) {
         self.rows += other.rows;
         self.offer_scores_of(&other);

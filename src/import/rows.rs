@@ -8,7 +8,7 @@ use super::columns::{Columns, Grouping, Unsettled};
 use super::date_column::{self, Dates};
 use super::entry::Entry;
 use super::header::Header;
-use super::outcome_columns::{OutcomeColumns, Response};
+use super::outcome_columns::{OutcomeColumns, ValueKind};
 use super::outcomes::{OutcomeReader, RowOutcome, UsualRates, median_rate};
 use super::placing::{self, Placed, Rule};
 use super::scores::ScoreColumns;
@@ -99,10 +99,10 @@ fn no_results() -> ImportError {
 fn keep_outcome(choices: &mut Choices, header: &Header, columns: &Columns) {
     let name = Some(header.names[columns.outcome.column].clone());
     (choices.clicks_column, choices.rate_column, choices.outcome_column) =
-        match columns.outcome.response {
-            Response::Count => (name, None, None),
-            Response::Rate => (None, name, None),
-            Response::Amount => (None, None, name),
+        match columns.outcome.kind {
+            ValueKind::Count => (name, None, None),
+            ValueKind::Rate => (None, name, None),
+            ValueKind::Amount => (None, None, name),
         };
     if columns.outcome.impressions.is_none() {
         choices.impressions_column = Some(String::new());
@@ -232,7 +232,7 @@ impl<'a> Reader<'a> {
         Ok(placed)
     }
 
-    /// Adds what would be asked next, so that the user is asked once.
+    /// Adds the questions that later steps would raise, so that the user is asked only once.
     fn all_questions(&self, open: Unsettled) -> ImportError {
         let Unsettled { mut questions, grouping, date, outcome } = open;
         if let Some(outcome) = outcome {
@@ -245,6 +245,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Adds the question of the dates' order, if it is open and some row looks like a send.
     fn with_date_order(
         &self,
         mut questions: Vec<Question>,

@@ -92,8 +92,8 @@ fn check(row: Row, text: &str, header: &Header, columns: &Columns) -> Result<(),
     Ok(())
 }
 
-/// A headline or a test may begin with "Total" too, so a longer label counts only on a row that
-/// lacks something that results have.
+/// A headline or a test may begin with "Total" too. So a label that only begins so counts only on
+/// a row without a text, or with neither a date nor a test.
 fn is_total(row: Row, text: &str, columns: &Columns, id: Option<usize>) -> bool {
     fn after<'a>(cell: &'a str, label: &str) -> Option<&'a str> {
         let (head, rest) = cell.split_at_checked(label.len())?;

@@ -86,7 +86,7 @@ impl Table {
         if cells.len() > limits::COLUMNS {
             return Err(past_limit(limits::COLUMNS, "columns"));
         }
-        // A control character is stored as six.
+        // In the stored JSON, a control character takes six bytes.
         let stored =
             |cell: &str| cell.len() + 5 * cell.bytes().filter(u8::is_ascii_control).count();
         let bytes = cells.clone().map(stored).sum();

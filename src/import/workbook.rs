@@ -13,7 +13,7 @@ use crate::limits;
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
-/// A workbook with more text than this is measured to its end before any of it is kept.
+/// A workbook with more text than this is read twice: first only to check it against the limits.
 const UNMEASURED_BYTES: u64 = 32 << 20;
 
 fn unreadable(error: impl std::fmt::Display) -> ImportError {
