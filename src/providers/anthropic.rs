@@ -3,10 +3,8 @@
 use serde_json::{Value, json};
 
 use super::Model;
-use super::call::{
-    CallError, Dialect, Fault, Flaw, Question, Reply, Usage, VendorDefaults, chat_request, items,
-    text, tokens,
-};
+use super::call::{CallError, Fault, Flaw, Question, Reply, Usage};
+use super::wire::{Dialect, VendorDefaults, chat_request, items, text, tokens};
 
 pub struct Anthropic;
 
@@ -41,7 +39,7 @@ impl Dialect for Anthropic {
             "refusal" => Some(Flaw::Refused),
             _ => Some(Flaw::Malformed),
         };
-        let spoken = items(&body["content"]).filter(|block| block["type"] == "text");
+        let answer = items(&body["content"]).filter(|block| block["type"] == "text");
         let count = |name: &str| tokens(&body["usage"][name]);
         let cached = [count("cache_read_input_tokens"), count("cache_creation_input_tokens")];
         let usage =
@@ -50,7 +48,7 @@ impl Dialect for Anthropic {
                 output_tokens,
             });
         Ok(Reply {
-            text: spoken.map(|block| text(&block["text"])).collect(),
+            text: answer.map(|block| text(&block["text"])).collect(),
             flaw,
             usage,
             model_version: body["model"].as_str().map(str::to_owned),
@@ -65,6 +63,6 @@ impl Dialect for Anthropic {
             || text(&error["type"]).ends_with("spend_limit_reached")
             || (by_status.fault == Fault::Rejected
                 && ["credit balance", "usage limit", "spend limit"].iter().any(says));
-        if spent { by_status.is(Fault::QuotaSpent) } else { by_status }
+        if spent { by_status.with_fault(Fault::QuotaSpent) } else { by_status }
     }
 }

@@ -5,9 +5,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::Model;
-use super::call::{
-    CallError, Dialect, Fault, Flaw, Question, Reply, Usage, VendorDefaults, items, text, tokens,
-};
+use super::call::{CallError, Fault, Flaw, Question, Reply, Usage};
+use super::wire::{Dialect, VendorDefaults, items, text, tokens};
 
 pub struct Gemini;
 
@@ -63,12 +62,12 @@ impl Dialect for Gemini {
             }
             _ => Some(Flaw::Rejected),
         };
-        let spoken = items(&candidate["content"]["parts"]).filter(|part| part["thought"] != true);
+        let answer = items(&candidate["content"]["parts"]).filter(|part| part["thought"] != true);
         // Counts of zero are left out.
         let output = ["candidatesTokenCount", "thoughtsTokenCount"].map(|n| tokens(&usage[n]));
         let output_tokens = output.into_iter().flatten().sum();
         Ok(Reply {
-            text: spoken.map(|part| text(&part["text"])).collect(),
+            text: answer.map(|part| text(&part["text"])).collect(),
             flaw,
             usage: tokens(&usage["promptTokenCount"])
                 .map(|input_tokens| Usage { input_tokens, output_tokens }),
@@ -85,10 +84,10 @@ impl Dialect for Gemini {
         };
         let says = |words: &str| text(&error["message"]).contains(words);
         if details().any(|detail| detail["reason"] == "API_KEY_INVALID") {
-            return by_status.is(Fault::BadKey);
+            return by_status.with_fault(Fault::BadKey);
         } else if error["status"] == "FAILED_PRECONDITION" {
             let by_place = ["location", "region", "country"].into_iter().any(says);
-            return by_status.is(if by_place { Fault::Barred } else { Fault::QuotaSpent });
+            return by_status.with_fault(if by_place { Fault::Barred } else { Fault::QuotaSpent });
         } else if by_status.fault != Fault::RateLimited {
             return by_status;
         } else if quota("PerDay")
@@ -96,8 +95,8 @@ impl Dialect for Gemini {
             || says("limit: 0")
             || says("prepayment credits")
         {
-            // A short delay often comes with these, and waiting it out cures nothing.
-            return by_status.is(Fault::QuotaSpent);
+            // These often name a short delay, but the quota is still spent after it.
+            return by_status.with_fault(Fault::QuotaSpent);
         }
         let delay = details().find_map(|detail| duration(detail["retryDelay"].as_str()?));
         let minute = quota("PerMinute").then_some(Duration::from_secs(60));

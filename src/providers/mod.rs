@@ -8,7 +8,9 @@ mod openai;
 mod provider;
 mod refusal;
 pub mod retry;
+mod settings;
 mod table;
+mod wire;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -19,7 +21,7 @@ pub use provider::Provider;
 
 use crate::config::{Config, ConfigError, ModelConfig, ProviderConfig, Vendor};
 use crate::invalid::{Invalid, excerpt};
-use call::Dialect;
+use wire::Dialect;
 
 fn dialect(vendor: Vendor) -> &'static dyn Dialect {
     match vendor {
@@ -51,7 +53,7 @@ impl Providers {
             Ok((name, Arc::new(provider)))
         };
         for (name, row) in &config.models {
-            model::check(name, row)
+            settings::check(name, row)
                 .map_err(|error| ConfigError(format!("models.{name:?}.{error}")))?;
         }
         Ok(Self {

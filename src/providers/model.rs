@@ -5,27 +5,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-use super::{Provider, Usage};
-use crate::config::{ModelConfig, Vendor};
-use crate::invalid::{Invalid, in_range};
+use super::Usage;
 
 /// Billionths of a dollar. Money is summed as integers, so that no order of calls changes a total.
 pub type Nanos = i64;
 
-const DEFAULT_OUTPUT_TOKENS: u32 = 256;
-const DEFAULT_MAX_TEMPERATURE: f64 = 2.0;
+pub(super) const DEFAULT_MAX_TEMPERATURE: f64 = 2.0;
 /// A model that retires within this time is flagged.
 const RETIREMENT_NOTICE: Days = Days::new(90);
-/// What servers call the cap on a reply's tokens.
-const TOKEN_CAP_NAMES: [&str; 7] = [
-    "max_tokens",
-    "max_completion_tokens",
-    "max_output_tokens",
-    "maxOutputTokens",
-    "max_new_tokens",
-    "n_predict",
-    "num_predict",
-];
 
 /// A job freezes this, so it is the record of what was sent.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -76,62 +63,6 @@ impl Price {
 }
 
 impl Model {
-    /// Each field comes from the last of `rows` that has it, but `extra` is merged from all.
-    pub(super) fn new(
-        provider: &Provider,
-        name: &str,
-        rows: &[ModelConfig],
-    ) -> Result<Self, Invalid> {
-        let mut extra = merged_extra(rows);
-        let rows = || rows.iter().rev();
-        let input = rows().find_map(|row| row.input_usd_per_million);
-        let output = rows().find_map(|row| row.output_usd_per_million);
-        if input.is_some() != output.is_some() {
-            return Err(Invalid::new("model", "its configuration has only one of its two prices"));
-        }
-        let on_azure = provider.is_hosted_by("azure.com");
-        let token_cap_name = match provider.vendor {
-            Vendor::Gemini => "maxOutputTokens",
-            Vendor::Openai if provider.is_hosted_by("openai.com") || on_azure => {
-                "max_completion_tokens"
-            }
-            // Ollama silently drops the newer name.
-            Vendor::Openai | Vendor::Anthropic => "max_tokens",
-        };
-        if provider.is_hosted_by("openrouter.ai") {
-            // Otherwise it drops the settings that a backend lacks, without a word.
-            extra.entry("provider").or_insert(serde_json::json!({"require_parameters": true}));
-        }
-        Ok(Self {
-            provider: provider.name.clone(),
-            name: name.to_owned(),
-            endpoint: provider.endpoint.clone(),
-            price: input.zip(output).map(|(input_usd_per_million, output_usd_per_million)| Price {
-                input_usd_per_million,
-                output_usd_per_million,
-            }),
-            earlier_prices: Vec::new(),
-            temperature: rows().find_map(|row| row.temperature).unwrap_or(true),
-            seed: provider.vendor != Vendor::Anthropic
-                && rows().find_map(|row| row.seed).unwrap_or(true),
-            schema: rows().find_map(|row| row.schema).unwrap_or(true),
-            token_cap_name: rows()
-                .find_map(|row| row.token_cap_name.as_deref())
-                .unwrap_or(token_cap_name)
-                .to_owned(),
-            max_output_tokens: rows()
-                .find_map(|row| row.max_output_tokens)
-                .unwrap_or(DEFAULT_OUTPUT_TOKENS),
-            extra,
-            max_temperature: rows()
-                .find_map(|row| row.max_temperature)
-                .unwrap_or(DEFAULT_MAX_TEMPERATURE),
-            // Azure keeps OpenAI's models for longer.
-            retires_on: rows().find_map(|row| row.retires_on).filter(|_| !on_azure),
-            successor: rows().find_map(|row| row.successor.clone()),
-        })
-    }
-
     pub fn id(&self) -> String {
         format!("{}/{}", self.provider, self.name)
     }
@@ -151,7 +82,7 @@ impl Model {
         Some(format!("{retires} on {day}{}.", successor.unwrap_or_default()))
     }
 
-    /// Nothing, for a model with no known price.
+    /// Zero for a model with no known price.
     pub fn cost(&self, usage: Usage) -> Nanos {
         self.price.map_or(0, |price| price.cost(usage))
     }
@@ -170,71 +101,12 @@ impl Model {
     }
 }
 
-pub(super) fn check(id: &str, row: &ModelConfig) -> Result<(), Invalid> {
-    if !id.contains('/') {
-        return Err(Invalid::new("name", "must be provider/model"));
-    }
-    in_range("input_usd_per_million", row.input_usd_per_million.unwrap_or(0.0), 0.0..=1e6)?;
-    in_range("output_usd_per_million", row.output_usd_per_million.unwrap_or(0.0), 0.0..=1e6)?;
-    in_range("max_temperature", row.max_temperature.unwrap_or(0.0), 0.0..=2.0)?;
-    in_range("max_output_tokens", row.max_output_tokens.unwrap_or(1), 1..=65_536)?;
-    let message = "would send another token cap than the one that is reserved under max_cost_usd; \
-                   set max_output_tokens in its place";
-    token_cap_in_extra(row).map_or(Ok(()), |path| Err(Invalid::new(path, message)))
-}
-
-/// Other objects are not searched: OpenRouter's `reasoning.max_tokens`, for one, is no such cap.
-fn token_cap_in_extra(row: &ModelConfig) -> Option<String> {
-    let cap_in = |fields: &Map<String, Value>| {
-        let mut names = TOKEN_CAP_NAMES.into_iter().chain(row.token_cap_name.as_deref());
-        names.find(|name| fields.contains_key(*name))
-    };
-    let within = |group: &str| {
-        Some(format!("extra.{group}.{}", cap_in(row.extra.get(group)?.as_object()?)?))
-    };
-    let at_top = cap_in(&row.extra).map(|name| format!("extra.{name}"));
-    at_top.or_else(|| {
-        ["generationConfig", "generation_config", "options"].into_iter().find_map(within)
-    })
-}
-
-fn merged_extra(rows: &[ModelConfig]) -> Map<String, Value> {
-    let mut extra = Map::new();
-    for row in rows {
-        // Gemini refuses a request that has both of these, so either replaces the other.
-        let thinking = ["thinkingLevel", "thinkingBudget"];
-        let own = row.extra.get("generationConfig").map(|config| &config["thinkingConfig"]);
-        if own.is_some_and(|own| thinking.iter().any(|field| !own[field].is_null())) {
-            for field in thinking {
-                remove(&mut extra, &format!("generationConfig.thinkingConfig.{field}"));
-            }
-        }
-        merge(&mut extra, &row.extra);
-        row.omit.iter().for_each(|path| remove(&mut extra, path));
-    }
-    extra
-}
-
 /// Objects are merged at every depth, and any other value is replaced.
 pub(super) fn merge(target: &mut Map<String, Value>, extra: &Map<String, Value>) {
     for (name, value) in extra {
         match (target.get_mut(name), value) {
             (Some(Value::Object(target)), Value::Object(extra)) => merge(target, extra),
             _ => _ = target.insert(name.clone(), value.clone()),
-        }
-    }
-}
-
-/// Removes the field at a dotted path, and any object that this leaves empty.
-fn remove(fields: &mut Map<String, Value>, path: &str) {
-    let Some((name, rest)) = path.split_once('.') else {
-        fields.remove(path);
-        return;
-    };
-    if let Some(Value::Object(inner)) = fields.get_mut(name) {
-        remove(inner, rest);
-        if inner.is_empty() {
-            fields.remove(name);
         }
     }
 }

@@ -5,11 +5,9 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use serde_json::{Value, json};
 
 use super::Model;
-use super::call::{
-    CallError, Dialect, Fault, Flaw, Question, Reply, Usage, VendorDefaults, chat_request, items,
-    text, tokens,
-};
+use super::call::{CallError, Fault, Flaw, Question, Reply, Usage};
 use super::retry::LONGEST_WAIT;
+use super::wire::{Dialect, VendorDefaults, chat_request, items, text, tokens};
 
 pub struct OpenAi;
 
@@ -74,7 +72,7 @@ impl Dialect for OpenAi {
             _ => Some(Flaw::Rejected),
         };
         Ok(Reply {
-            text: refusal.map_or_else(|| spoken(message), str::to_owned),
+            text: refusal.map_or_else(|| answer_text(message), str::to_owned),
             flaw,
             usage,
             model_version: body["model"].as_str().map(str::to_owned),
@@ -85,18 +83,18 @@ impl Dialect for OpenAi {
     fn error(&self, mut by_status: CallError, error: &Value) -> CallError {
         let (code, kind) = (text(&error["code"]), text(&error["type"]));
         if SPENT.contains(&code) || SPENT.contains(&kind) {
-            by_status.is(Fault::QuotaSpent)
+            by_status.with_fault(Fault::QuotaSpent)
         } else if matches!(code, "model_not_found" | "DeploymentNotFound") {
-            by_status.is(Fault::UnknownModel)
+            by_status.with_fault(Fault::UnknownModel)
         } else if code == "invalid_api_key" {
-            by_status.is(Fault::BadKey)
+            by_status.with_fault(Fault::BadKey)
         } else if code == "unsupported_country_region_territory" {
-            by_status.is(Fault::Barred)
+            by_status.with_fault(Fault::Barred)
         } else if error["metadata"]["reasons"].is_array() {
             // OpenRouter's moderation answers 403, which is about the text and not the key.
-            by_status.is(Fault::Rejected)
+            by_status.with_fault(Fault::Rejected)
         } else if by_status.fault == Fault::QuotaSpent && by_status.wait.is_some() {
-            by_status.is(Fault::RateLimited)
+            by_status.with_fault(Fault::RateLimited)
         } else if by_status.fault == Fault::RateLimited {
             by_status.wait = by_status.wait.or_else(|| until_reset(error));
             let message = by_status.message.to_lowercase();
@@ -104,15 +102,15 @@ impl Dialect for OpenAi {
             let daily = ["per-day", "per day", "per_day", "daily"].iter().any(says);
             // Some daily limits are rolling ones, and come with a short wait.
             let spent = by_status.wait.map_or(daily, |wait| wait > LONGEST_WAIT);
-            if spent { by_status.is(Fault::QuotaSpent) } else { by_status }
+            if spent { by_status.with_fault(Fault::QuotaSpent) } else { by_status }
         } else {
             by_status
         }
     }
 }
 
-/// The message's content, as one text or in parts, without its thinking.
-fn spoken(message: &Value) -> String {
+/// The message's content, which comes as one text or in parts, without its thinking.
+fn answer_text(message: &Value) -> String {
     let parts = items(&message["content"])
         .filter(|part| matches!(text(&part["type"]), "text" | "output_text" | ""));
     let mut content = text(&message["content"]).to_owned();

@@ -26,9 +26,9 @@ pub struct Provider {
     pub endpoint: String,
     pub max_concurrency: usize,
     pub requests_per_minute: Option<u32>,
-    /// Whose rows of the built-in table apply.
+    /// The service whose rows of the built-in table apply, such as `openai` or `groq`.
     pub(super) service: &'static str,
-    /// It is that service, by its URL or its name, and not just a server with the same protocol.
+    /// False for a server that only shares the service's protocol, and so lacks its models.
     pub(super) has_listed_models: bool,
     base_url: Url,
     /// The key, and configured headers that could be one.
@@ -145,10 +145,11 @@ impl Provider {
             merge(fields, &model.extra);
         }
 
-        let mut response = self.client.post(url).json(&request).send().await.map_err(broken)?;
+        let mut response =
+            self.client.post(url).json(&request).send().await.map_err(transport_error)?;
         let mut body = Vec::new();
         while body.len() <= limits::REPLY_BYTES
-            && let Some(chunk) = response.chunk().await.map_err(broken)?
+            && let Some(chunk) = response.chunk().await.map_err(transport_error)?
         {
             body.extend_from_slice(&chunk);
         }
@@ -180,9 +181,10 @@ impl Provider {
                 let advice = about_the_request
                     .then(|| refusal::advice(model, question.prompt, details, &error.message));
                 Err(match advice.flatten() {
-                    Some(advice) => {
-                        CallError { advice: Some(advice), ..error.is(Fault::SettingRefused) }
-                    }
+                    Some(advice) => CallError {
+                        advice: Some(advice),
+                        ..error.with_fault(Fault::SettingRefused)
+                    },
                     None => error,
                 })
             }
@@ -200,8 +202,10 @@ impl Provider {
         let error =
             dialect(self.vendor).error(CallError { wait: wait_hint(headers), ..by_status }, error);
         match (headers.get("x-should-retry").map(HeaderValue::as_bytes), error.fault) {
-            (Some(b"true"), Fault::Rejected) => error.is(Fault::Unavailable),
-            (Some(b"false"), Fault::Unavailable | Fault::RateLimited) => error.is(Fault::Rejected),
+            (Some(b"true"), Fault::Rejected) => error.with_fault(Fault::Unavailable),
+            (Some(b"false"), Fault::Unavailable | Fault::RateLimited) => {
+                error.with_fault(Fault::Rejected)
+            }
             _ => error,
         }
     }
@@ -221,7 +225,7 @@ impl Provider {
     }
 }
 
-fn broken(error: reqwest::Error) -> CallError {
+fn transport_error(error: reqwest::Error) -> CallError {
     let maybe_billed = !error.is_connect();
     let message = if maybe_billed && error.is_timeout() {
         "the call timed out".to_owned()

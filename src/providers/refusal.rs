@@ -1,9 +1,9 @@
-//! Finding the setting that a server refuses, and the line of configuration that cures it.
+//! Finding the setting that a server refuses, and the line of configuration that fixes it.
 
 use serde_json::{Map, Value};
 
 use super::Model;
-use super::call::text;
+use super::wire::text;
 
 const SCHEMA_WORDS: [&str; 7] = [
     "response_format",
@@ -61,7 +61,7 @@ pub fn advice(model: &Model, prompt: &str, error: &Value, message: &str) -> Opti
 /// The dotted path of the deepest field of `extra` that the error names.
 fn named_path(extra: &Map<String, Value>, names: &impl Fn(&str) -> bool) -> Option<String> {
     extra.iter().find_map(|(field, value)| {
-        // "thinking.type" cannot go alone, and "type" is in many a message.
+        // An object with a "type" is omitted whole: it needs that field, and many errors say "type".
         let deeper = value.as_object().filter(|fields| !fields.contains_key("type"));
         let deeper = deeper.and_then(|fields| named_path(fields, names));
         let spellings = [field.clone(), in_words(field, "_"), in_words(field, " ")];

@@ -6,7 +6,7 @@ use super::{CallError, Fault};
 
 /// Tries of one request through server errors and time-outs.
 const TRIES: u32 = 6;
-/// Rate limits pass, so they get more patience; only an endless one stops the job.
+/// Rate limits usually end, so they get more tries. After the last, the job is paused.
 const RATE_LIMITED_TRIES: u32 = 30;
 /// A longer wait is treated as a spent quota.
 pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
@@ -29,7 +29,7 @@ pub struct Tries {
 
 impl Tries {
     pub fn after(&mut self, error: &CallError) -> Step {
-        let (count, most, at_most) = match error.fault {
+        let (count, most, after_last) = match error.fault {
             Fault::BadKey
             | Fault::Barred
             | Fault::UnknownModel
@@ -42,7 +42,7 @@ impl Tries {
         };
         *count += 1;
         if *count >= most {
-            return at_most;
+            return after_last;
         }
         // Jitter keeps calls that failed together from coming back together.
         let backoff =

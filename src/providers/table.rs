@@ -72,7 +72,7 @@ mod tests {
         assert!(ROWS.len() > 500);
         for (key, row) in ROWS.iter() {
             let row = parse(row).unwrap_or_else(|error| panic!("{key}: {error}"));
-            super::super::model::check(key, &row).unwrap();
+            super::super::settings::check(key, &row).unwrap();
             let priced =
                 row.input_usd_per_million > Some(0.0) && row.output_usd_per_million > Some(0.0);
             assert!(priced || key.ends_with("/*") || key.ends_with(":free"), "{key}");
