@@ -31,7 +31,7 @@ pub enum DownloadError {
     Damaged { path: PathBuf, cause: Box<DownloadError> },
 }
 
-/// What a file must hold.
+/// The hash, and if it is known the size, that a file must have.
 #[derive(Clone, Copy, Debug)]
 pub struct Pin {
     pub sha256: &'static str,
@@ -56,7 +56,7 @@ impl Cache {
         }
     }
 
-    /// The path of a sound copy of a model's file: `ROOT/MODEL/NAME`, where `MODEL` is the
+    /// The path of a verified copy of a model's file: `ROOT/MODEL/NAME`, where `MODEL` is the
     /// repository's name without its owner. A model's files therefore share a folder.
     pub async fn obtain(
         &self,
@@ -69,7 +69,7 @@ impl Cache {
         self.provide(target, file.pin(), copies, &url, progress).await
     }
 
-    /// The path of a sound copy of what is at `url`, kept as `ROOT/name`.
+    /// The path of a verified copy of what is at `url`, kept as `ROOT/name`.
     pub async fn fetch(
         &self,
         url: &str,

@@ -22,24 +22,24 @@ impl Progress {
         *self.0.borrow()
     }
 
-    pub(super) fn show(&self, partial: &Path) -> Shown<'_> {
+    pub(super) fn show(&self, partial: &Path) -> ProgressDisplay<'_> {
         let name = partial.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let bar = ProgressBar::no_length().with_message(name);
         let template = "{msg} {wide_bar} {bytes}/{total_bytes} {eta}";
         if let Ok(style) = ProgressStyle::with_template(template) {
             bar.set_style(style);
         }
-        Shown { progress: self, bar }
+        ProgressDisplay { progress: self, bar }
     }
 }
 
 /// A download is shown until this is dropped.
-pub(super) struct Shown<'a> {
+pub(super) struct ProgressDisplay<'a> {
     progress: &'a Progress,
     bar: ProgressBar,
 }
 
-impl Shown<'_> {
+impl ProgressDisplay<'_> {
     pub(super) fn set(&self, bytes: Bytes) {
         self.progress.0.send_replace(Some(bytes));
         self.bar.set_length(bytes.total.unwrap_or(bytes.done));
@@ -47,7 +47,7 @@ impl Shown<'_> {
     }
 }
 
-impl Drop for Shown<'_> {
+impl Drop for ProgressDisplay<'_> {
     fn drop(&mut self) {
         self.progress.0.send_replace(None);
         self.bar.finish_and_clear();

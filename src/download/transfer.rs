@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use reqwest::{Client, StatusCode, header};
 
-use super::progress::Shown;
+use super::progress::ProgressDisplay;
 use super::{Bytes, DownloadError, Pin, Progress, check_hash};
 use crate::blocking;
 
-/// For a pin without a size, so that a wrong server cannot fill the disk.
+/// The limit for a file whose size is not pinned, so that a wrong server cannot fill the disk.
 const MOST_BYTES: u64 = 1 << 30;
 /// A broken download is given up after this many attempts in a row that get no further.
 const FRUITLESS_ATTEMPTS: u32 = 3;
@@ -42,7 +42,7 @@ struct Transfer<'a> {
     url: &'a str,
     pin: Pin,
     partial: &'a Path,
-    shown: Shown<'a>,
+    shown: ProgressDisplay<'a>,
 }
 
 impl Transfer<'_> {

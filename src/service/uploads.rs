@@ -13,7 +13,7 @@ use super::datasets::{Audit, Dataset, checked_min_impressions, examine};
 use super::{Created, Result, Service};
 use crate::import::{self, Choices, Contents, Imported, Importer, PreviewRow, upworthy};
 use crate::invalid::{self, Invalid};
-use crate::store::contents::Writes;
+use crate::store::contents::ContentWrites;
 use crate::store::datasets::{DatasetSettings, Findings, NewDataset};
 use crate::store::idempotency::Idempotency;
 use crate::validity::audit::default_min_impressions;
@@ -195,7 +195,7 @@ pub(super) struct Prepared {
     pub content_hash: String,
     pub findings: Findings,
     /// None for a preview.
-    pub writes: Option<Writes>,
+    pub writes: Option<ContentWrites>,
     first_rows: Vec<PreviewRow>,
 }
 
@@ -216,7 +216,7 @@ impl Prepared {
         };
         let (examined, writes) = rayon::join(
             || examine(&contents, settings.min_impressions),
-            || (!is_preview).then(|| Writes::of(&contents, stored)).transpose(),
+            || (!is_preview).then(|| ContentWrites::of(&contents, stored)).transpose(),
         );
         let (content_hash, findings) = examined?;
         Ok(Self { settings, content_hash, findings, writes: writes?, first_rows })

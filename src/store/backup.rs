@@ -67,7 +67,10 @@ impl<'a> Backups<'a> {
             return Err(BackupError::NothingStored);
         }
         let mut dump = self.client("pg_dump")?;
-        self.aim(&mut dump).arg("--format=custom").stdin(Stdio::null()).stdout(file.try_clone()?);
+        self.add_connection_arguments(&mut dump)
+            .arg("--format=custom")
+            .stdin(Stdio::null())
+            .stdout(file.try_clone()?);
         run("pg_dump", &mut dump).await?;
         Ok(file.sync_all()?)
     }
@@ -87,9 +90,13 @@ impl<'a> Backups<'a> {
 
         // A service that starts meanwhile waits for this lock before it migrates.
         self.connection.lock().await.map_err(StoreError::from)?;
-        self.make_room().await?;
+        self.ensure_no_tables().await?;
         let mut restore = self.client("pg_restore")?;
-        self.aim(&mut restore).args(["--single-transaction", "--no-owner", "--no-privileges"]);
+        self.add_connection_arguments(&mut restore).args([
+            "--single-transaction",
+            "--no-owner",
+            "--no-privileges",
+        ]);
         run("pg_restore", restore.stdin(file).stdout(Stdio::null())).await?;
         MIGRATIONS.run(&mut self.connection).await.map_err(StoreError::from)?;
         Ok(self.connection.close().await?)
@@ -97,7 +104,7 @@ impl<'a> Backups<'a> {
 
     /// A dump brings the tables of its own version, so there must be none. Those of a private
     /// cluster that has only ever been started hold nothing, and are dropped.
-    async fn make_room(&mut self) -> Result<()> {
+    async fn ensure_no_tables(&mut self) -> Result<()> {
         let tables = self.tables().await?;
         if tables.is_empty() {
             return Ok(());
@@ -122,7 +129,7 @@ impl<'a> Backups<'a> {
         Ok(())
     }
 
-    /// Their names, quoted for SQL where that is needed.
+    /// The tables' names, quoted for SQL where that is needed.
     async fn tables(&mut self) -> Result<Vec<String>> {
         let sql = sqlx::query_scalar!(
             r#"select quote_ident(tablename) as "name!" from pg_tables
@@ -137,9 +144,9 @@ impl<'a> Backups<'a> {
     }
 
     /// Tells a client program where the database is.
-    fn aim<'c>(&self, client: &'c mut Command) -> &'c mut Command {
+    fn add_connection_arguments<'c>(&self, client: &'c mut Command) -> &'c mut Command {
         match self.database {
-            Database::Private(cluster) => cluster.aim(client.as_std_mut()),
+            Database::Private(cluster) => cluster.add_connection_arguments(client.as_std_mut()),
             Database::Outside(url) => {
                 // Other users of the machine can read a program's arguments.
                 if let Some(password) = password_in(url) {

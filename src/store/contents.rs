@@ -7,8 +7,7 @@ use uuid::Uuid;
 
 use super::datasets::{self, DatasetSettings, NewDataset};
 use super::idempotency::Idempotency;
-use super::packages::from_json;
-use super::{Result, Store, to_json};
+use super::{Result, Store, from_json, to_json};
 use crate::corpus::{Package, PastSend};
 use crate::import::{Changes, Contents};
 
@@ -16,16 +15,16 @@ const SENDS_IN_BATCH: usize = 1_000;
 const PACKAGES_IN_STATEMENT: usize = 2_000;
 
 /// The rows that bring a dataset to new contents. Making them is CPU-heavy.
-pub struct Writes {
+pub struct ContentWrites {
     keys: Vec<String>,
     bodies: Vec<String>,
     origins: Vec<Option<String>>,
     dropped_keys: Vec<String>,
-    /// They replace all that are stored.
+    /// All of the dataset's sends, in place of the stored ones.
     send_batches: Vec<String>,
 }
 
-impl Writes {
+impl ContentWrites {
     /// `stored` are the packages so far. Those that stay the same are not written again.
     pub fn of(contents: &Contents, stored: Option<&Contents>) -> Result<Self> {
         let nothing = Contents::default();
@@ -128,7 +127,7 @@ pub struct Merge<'a> {
     /// The revision that it was merged with.
     pub revision: i64,
     pub settings: &'a DatasetSettings,
-    pub writes: &'a Writes,
+    pub writes: &'a ContentWrites,
     pub changes: Changes,
 }
 
@@ -136,7 +135,7 @@ impl Store {
     pub async fn insert_dataset(
         &self,
         dataset: &NewDataset,
-        writes: &Writes,
+        writes: &ContentWrites,
         idempotency: Option<&Idempotency>,
     ) -> Result<()> {
         let mut tx = self.begin_creating(dataset.id, idempotency).await?;
@@ -196,7 +195,7 @@ impl Store {
         Ok(sql.fetch_optional(&self.pool).await?.map(|changes| changes.0))
     }
 
-    /// The packages and the sends of one moment.
+    /// The packages and the sends, read in one snapshot.
     pub async fn dataset_contents(&self, dataset_id: Uuid) -> Result<UnparsedContents> {
         let mut tx =
             self.pool.begin_with("begin isolation level repeatable read read only").await?;
@@ -216,7 +215,7 @@ impl Store {
         Ok(UnparsedContents { packages, send_batches })
     }
 
-    /// Up to `limit` sends from the position `start`, each with its own.
+    /// Up to `limit` sends from the position `start`, each with its position.
     pub async fn sends(
         &self,
         dataset_id: Uuid,

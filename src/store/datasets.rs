@@ -164,8 +164,8 @@ pub(super) async fn insert(connection: &mut PgConnection, dataset: &NewDataset) 
     Ok(())
 }
 
-/// Marks the audit as out of date. Returns false if there is no such dataset.
-pub(super) async fn touch(connection: &mut PgConnection, id: Uuid) -> Result<bool> {
+/// Locks the dataset, and marks its audit as out of date. Returns false if it does not exist.
+pub(super) async fn mark_changed(connection: &mut PgConnection, id: Uuid) -> Result<bool> {
     let sql = sqlx::query!(
         "update datasets set revision = revision + 1, content_hash = null, audit = null
          where id = $1",

@@ -1,4 +1,4 @@
-//! Live tests. Every change locks their rows first, in order of id, so changes cannot deadlock.
+//! Live tests. Every change locks their rows first, in order of id, so two changes cannot deadlock.
 
 use std::collections::HashMap;
 
@@ -20,7 +20,7 @@ pub struct StoredExperiment {
     pub test_id: Option<String>,
     pub dataset_id: Option<Uuid>,
     pub package_id: Option<Uuid>,
-    pub origin: Origin,
+    pub origin: PredictionOrigin,
     pub texts: Vec<String>,
     pub test: LiveTest,
     pub created_at: DateTime<Utc>,
@@ -29,7 +29,7 @@ pub struct StoredExperiment {
 
 /// Where an experiment's prediction came from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Origin {
+pub struct PredictionOrigin {
     pub predictor: UsedPredictor,
     pub ranking_id: Option<Uuid>,
     /// What its odds rest on, in plain words.
@@ -47,6 +47,7 @@ pub struct ExperimentFilter {
 pub struct LockedExperiments {
     tx: PgTransaction<'static>,
     pub experiments: HashMap<Uuid, StoredExperiment>,
+    /// The periods as they were read, so that only those that change are written.
     as_read: HashMap<Uuid, Vec<Period>>,
 }
 
@@ -236,11 +237,11 @@ async fn save_periods(
     Ok(())
 }
 
-/// Newest first. It is one statement, so an experiment and its periods are of one moment.
+/// Newest first. One statement reads an experiment and its periods, so that they agree.
 async fn load(connection: &mut PgConnection, ids: &[Uuid]) -> Result<Vec<StoredExperiment>> {
     type StoredPeriod = (Vec<f64>, Vec<i64>, Vec<i64>);
     let sql = sqlx::query!(
-        r#"select id, test_id, dataset_id, package_id, origin as "origin: Json<Origin>",
+        r#"select id, test_id, dataset_id, package_id, origin as "origin: Json<PredictionOrigin>",
                   prediction as "prediction: Json<Prediction>", texts,
                   ended_by as "ended_by: EndedBy", winner, created_at, finished_at,
                   array(select (shares, impressions, clicks) from experiment_periods

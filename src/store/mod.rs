@@ -27,7 +27,7 @@ use uuid::Uuid;
 
 use cluster::{Cluster, Disk};
 
-/// The most that one process opens.
+/// The most connections that one process opens.
 pub const CONNECTIONS: u32 = 16;
 const CHANNEL: &str = "copycast";
 static MIGRATIONS: sqlx::migrate::Migrator = sqlx::migrate!();
@@ -87,7 +87,7 @@ impl From<sqlx::Error> for StoreError {
 
 pub type Result<T> = std::result::Result<T, StoreError>;
 
-/// A stretch of a list, newest first unless the list says otherwise.
+/// One page of a list, newest first unless the list says otherwise.
 #[derive(Clone, Copy, Debug)]
 pub struct Window {
     pub after: Option<Uuid>,
@@ -129,14 +129,14 @@ impl Store {
         let settings = [
             // A frozen process must not hold a job's row lock for ever.
             ("idle_in_transaction_session_timeout", "20s"),
-            // Every query walks an index. Statistics never know of a new job's rows, and would
-            // have the planner read them all for each lease.
+            // Every query has an index. The planner's statistics lag behind a new job's rows, so
+            // without these it would scan them all for each lease.
             ("enable_seqscan", "off"),
             ("enable_bitmapscan", "off"),
             ("jit", "off"),
         ];
         let options = database.options()?.options(settings).disable_statement_logging();
-        // A pool would hide why it cannot connect behind a time-out.
+        // A direct connection says why it fails, where a pool would only time out.
         MIGRATIONS.run(&mut options.connect().await?).await?;
         let pool = PgPoolOptions::new()
             .max_connections(CONNECTIONS)
@@ -195,4 +195,8 @@ async fn announce_change(executor: impl PgExecutor<'_>) -> Result<()> {
 fn to_json(value: &impl serde::Serialize) -> Result<String> {
     serde_json::to_string(value)
         .map_err(|error| StoreError::Failed(sqlx::Error::Encode(error.into())))
+}
+
+fn from_json<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
+    Ok(serde_json::from_str(json).map_err(|error| sqlx::Error::Decode(error.into()))?)
 }

@@ -3,7 +3,7 @@ use uuid::Uuid;
 
 use super::datasets::{self, NewDataset};
 use super::idempotency::Idempotency;
-use super::{Result, Store, StoreError, Window, to_json};
+use super::{Result, Store, StoreError, Window, from_json, to_json};
 use crate::corpus::Package;
 
 pub struct PackageRow {
@@ -29,7 +29,7 @@ impl Store {
     ) -> Result<bool> {
         let mut tx = self.begin_creating(id, idempotency).await?;
         let dataset_id = match destination {
-            Destination::Existing(id) if datasets::touch(&mut tx, *id).await? => *id,
+            Destination::Existing(id) if datasets::mark_changed(&mut tx, *id).await? => *id,
             Destination::Existing(_) => return Ok(false),
             Destination::New(dataset) => {
                 datasets::insert(&mut tx, dataset).await.map(|()| dataset.id)?
@@ -89,7 +89,7 @@ impl Store {
         let Some(row) = self.package(id).await? else { return Ok(false) };
         let mut tx = self.pool.begin().await.map_err(StoreError::from)?;
         // This locks the dataset, so the body read below is not about to be replaced.
-        datasets::touch(&mut tx, row.dataset_id).await?;
+        datasets::mark_changed(&mut tx, row.dataset_id).await?;
         let current = sqlx::query_scalar!(
             r#"select body as "body: Json<Package>" from packages where id = $1"#,
             id
@@ -120,7 +120,7 @@ pub(super) async fn add_test(
     mut package: Package,
     experiment_id: Uuid,
 ) -> Result<Option<Uuid>> {
-    if !datasets::touch(tx, dataset_id).await? {
+    if !datasets::mark_changed(tx, dataset_id).await? {
         return Ok(None);
     }
     let taken = sqlx::query!(
@@ -160,8 +160,4 @@ impl Unparsed {
     pub fn parse(self) -> Result<Vec<Package>> {
         self.0.into_iter().map(|body| from_json(&body)).collect()
     }
-}
-
-pub(super) fn from_json<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
-    Ok(serde_json::from_str(json).map_err(|error| sqlx::Error::Decode(error.into()))?)
 }

@@ -75,7 +75,7 @@ impl Task {
 
 pub struct NewTask {
     pub task: Task,
-    /// No two tasks with the same question are held at once, in any jobs.
+    /// A digest of what a model is asked. Only one task with it is held at a time, across all jobs.
     pub question: Option<i64>,
 }
 

@@ -26,7 +26,9 @@ use crate::invalid::{self, Invalid, in_range};
 use crate::limits;
 use crate::predict::PredictorSpec;
 use crate::ranker::odds::CtrSource;
-use crate::store::experiments::{ExperimentFilter, LockedExperiments, Origin, StoredExperiment};
+use crate::store::experiments::{
+    ExperimentFilter, LockedExperiments, PredictionOrigin, StoredExperiment,
+};
 use crate::store::idempotency::Idempotency;
 use crate::store::spec::Status;
 use document::Experiment;
@@ -160,7 +162,7 @@ impl Service {
             test_id,
             dataset_id,
             package_id: None,
-            origin: Origin {
+            origin: PredictionOrigin {
                 predictor,
                 // A ranking by a model is stored, with its job. Others are made only for this.
                 ranking_id: request.ranking_id.or(job_id.map(|_| id)),

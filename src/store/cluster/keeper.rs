@@ -12,27 +12,27 @@ use anyhow::{Context, bail, ensure};
 use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::{Pid, Signal, geteuid, kill_process};
 
-use super::{Layout, USER};
+use super::{Paths, USER};
 
 /// The hidden subcommand that calls [`run`].
 pub const COMMAND: &str = "keep-postgres";
-/// After a crash, the old server's children take a moment to let go of its memory.
+/// This many starts are tried, since they fail until a crashed server's children have all ended.
 const FAILED_STARTS: u32 = 10;
 
 pub fn run(data_dir: &Path, bin_dir: &Path) -> anyhow::Result<()> {
-    let layout = Layout { data_dir: data_dir.to_owned() };
-    let alone = layout.lock("keeper")?;
-    if alone.try_lock().is_err() {
+    let paths = Paths { data_dir: data_dir.to_owned() };
+    let keeper_lock = paths.keeper_lock()?;
+    if keeper_lock.try_lock().is_err() {
         return Ok(());
     }
-    let (handle, home) = layout.open_home()?;
+    let (handle, home) = paths.open_home()?;
     // Postgres reaches its files through this handle, so it has to inherit it.
     fcntl_setfd(&handle, FdFlags::empty())?;
     let server =
         Server { bin_dir: bin_dir.to_owned(), home, account: account(handle.metadata()?.uid())? };
     server.prepare()?;
 
-    let users = layout.lock("users")?;
+    let users = paths.users_lock()?;
     let (sender, last_user_gone) = mpsc::channel();
     std::thread::spawn(move || sender.send(users.lock().map(|()| users)));
     let (mut postgres, mut started, mut failures) = (server.start()?, Instant::now(), 0);
@@ -49,7 +49,7 @@ pub fn run(data_dir: &Path, bin_dir: &Path) -> anyhow::Result<()> {
             _exclusive_lock => {
                 kill_process(Pid::from_child(&postgres), Signal::INT)?;
                 postgres.wait()?;
-                drop(alone);
+                drop(keeper_lock);
                 return Ok(());
             }
         }
@@ -112,7 +112,7 @@ impl Server {
     fn prepare(&self) -> anyhow::Result<()> {
         std::fs::set_permissions(&self.home, Permissions::from_mode(0o700))?;
         if let Some(user) = &self.account {
-            give(&self.home.join("."), user)?;
+            chown_all(&self.home.join("."), user)?;
         }
         let (data, fresh) = (self.home.join("data"), self.home.join("data.new"));
         if data.exists() {
@@ -149,13 +149,13 @@ impl Server {
 }
 
 /// Hands a folder to the account, with its contents if they came from a copy made as root.
-fn give(path: &Path, user: &Account) -> std::io::Result<()> {
+fn chown_all(path: &Path, user: &Account) -> std::io::Result<()> {
     let metadata = path.symlink_metadata()?;
     if metadata.uid() == user.uid {
         return Ok(());
     }
     if metadata.is_dir() {
-        std::fs::read_dir(path)?.try_for_each(|entry| give(&entry?.path(), user))?;
+        std::fs::read_dir(path)?.try_for_each(|entry| chown_all(&entry?.path(), user))?;
     }
     std::os::unix::fs::lchown(path, Some(user.uid), Some(user.gid))
 }

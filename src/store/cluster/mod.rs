@@ -38,11 +38,11 @@ pub enum ClusterError {
 
 /// The files of a cluster.
 #[derive(Clone)]
-struct Layout {
+struct Paths {
     data_dir: PathBuf,
 }
 
-impl Layout {
+impl Paths {
     /// Holds the socket and `data`. Only the account that runs Postgres can enter it.
     fn home(&self) -> PathBuf {
         self.data_dir.join("postgres")
@@ -52,12 +52,18 @@ impl Layout {
         self.data_dir.join("postgres.log")
     }
 
-    fn lock(&self, name: &str) -> std::io::Result<File> {
-        private_file(&self.data_dir.join(format!("{name}.lock")))
+    /// The keeper holds this exclusively, so that there is only one.
+    fn keeper_lock(&self) -> std::io::Result<File> {
+        private_file(&self.data_dir.join("keeper.lock"))
+    }
+
+    /// Every process that uses the cluster holds this shared.
+    fn users_lock(&self) -> std::io::Result<File> {
+        private_file(&self.data_dir.join("users.lock"))
     }
 
     fn has_keeper(&self) -> std::io::Result<bool> {
-        Ok(self.lock("keeper")?.try_lock_shared().is_err())
+        Ok(self.keeper_lock()?.try_lock_shared().is_err())
     }
 
     /// Opens [`Self::home`], with a path to it. On Linux that path goes through the open handle,
@@ -76,7 +82,7 @@ fn private_file(path: &Path) -> std::io::Result<File> {
 
 /// Keeps the cluster running for as long as it lives.
 pub struct Cluster {
-    layout: Layout,
+    paths: Paths,
     users: File,
     _home: File,
     options: PgConnectOptions,
@@ -87,12 +93,12 @@ pub struct Cluster {
 impl Cluster {
     /// Starts the cluster, or joins it if another process already has.
     pub async fn join(data_dir: &Path, bin_dir: Option<&Path>) -> Result<Self, ClusterError> {
-        let layout = Layout { data_dir: std::path::absolute(data_dir)? };
-        DirBuilder::new().recursive(true).mode(0o700).create(layout.home())?;
-        let users = layout.lock("users")?;
+        let paths = Paths { data_dir: std::path::absolute(data_dir)? };
+        DirBuilder::new().recursive(true).mode(0o700).create(paths.home())?;
+        let users = paths.users_lock()?;
         // This waits while a keeper is stopping Postgres.
         tokio::task::block_in_place(|| users.lock_shared())?;
-        let (home, socket_dir) = layout.open_home()?;
+        let (home, socket_dir) = paths.open_home()?;
         let options = PgConnectOptions::new_without_pgpass()
             .socket(socket_dir)
             .port(5432)
@@ -102,7 +108,7 @@ impl Cluster {
 
         let disk = Disk::default();
         let mut supervisor = Supervisor {
-            layout: layout.clone(),
+            paths: paths.clone(),
             bin_dir: bin_dir.map(Path::to_owned),
             program: std::env::current_exe()?,
             options: options.clone(),
@@ -111,7 +117,7 @@ impl Cluster {
         };
         supervisor.start().await?;
         let supervisor = tokio::spawn(supervisor.watch());
-        Ok(Self { layout, users, _home: home, options, disk, supervisor })
+        Ok(Self { paths, users, _home: home, options, disk, supervisor })
     }
 
     pub(super) fn options(&self) -> PgConnectOptions {
@@ -123,18 +129,18 @@ impl Cluster {
     }
 
     /// Tells a client program such as `pg_dump` where the cluster is.
-    pub(super) fn aim(&self, client: &mut Command) {
+    pub(super) fn add_connection_arguments(&self, client: &mut Command) {
         // A socket's path holds about 100 bytes, so on Linux it goes through the working directory.
-        let home = self.layout.home();
+        let home = self.paths.home();
         let host = if cfg!(target_os = "linux") { Path::new("/proc/self/cwd") } else { &home };
         // The user's own PG* settings could lead it to another server.
-        client.env_clear().envs(passed_on()).current_dir(&home).arg("--host").arg(host);
+        client.env_clear().envs(allowed_environment()).current_dir(&home).arg("--host").arg(host);
         client.args(["--port=5432", "--username", USER, "--dbname", DATABASE]);
     }
 }
 
-/// All that Postgres's programs get of the environment, which also holds the vendors' keys.
-fn passed_on() -> impl Iterator<Item = (std::ffi::OsString, std::ffi::OsString)> {
+/// Postgres's programs get only these variables, since others hold the vendors' keys.
+fn allowed_environment() -> impl Iterator<Item = (std::ffi::OsString, std::ffi::OsString)> {
     std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "LD_LIBRARY_PATH")
 }
 
@@ -145,7 +151,8 @@ impl Drop for Cluster {
         self.supervisor.abort();
         _ = self.users.unlock();
         let deadline = Instant::now() + Duration::from_secs(30);
-        while Instant::now() < deadline && self.layout.has_keeper().unwrap_or(false) {
+        while Instant::now() < deadline && self.paths.has_keeper().unwrap_or(false) {
+            // A lock that is held shared means other users, for whom Postgres goes on running.
             if self.users.try_lock().is_err() && self.users.try_lock_shared().is_ok() {
                 return;
             }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use sqlx::postgres::PgConnectOptions;
 use sqlx::{ConnectOptions, Connection};
 
-use super::{ClusterError, Disk, Layout, binaries, keeper, passed_on, private_file};
+use super::{ClusterError, Disk, Paths, allowed_environment, binaries, keeper, private_file};
 
 /// Recovery after a crash can be slow; a keeper that fails is noticed at once.
 const START_TIMEOUT: Duration = Duration::from_secs(600);
@@ -17,7 +17,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(20);
 
 pub(super) struct Supervisor {
-    pub layout: Layout,
+    pub paths: Paths,
     pub bin_dir: Option<PathBuf>,
     /// This program's path at its start. Linux reports another once the file has been replaced.
     pub program: PathBuf,
@@ -31,7 +31,7 @@ impl Supervisor {
     pub async fn start(&mut self) -> Result<(), ClusterError> {
         let started = Instant::now();
         loop {
-            let kept = self.layout.has_keeper()?;
+            let kept = self.paths.has_keeper()?;
             if kept && self.postgres_answers().await {
                 return Ok(());
             }
@@ -56,7 +56,7 @@ impl Supervisor {
             self.look_at_disk().await;
             // This also keeps a keeper that has ended from lingering as a zombie.
             self.keeper.take_if(|keeper| !matches!(keeper.try_wait(), Ok(None)));
-            if self.layout.has_keeper().unwrap_or(true) || Instant::now() < next_start {
+            if self.paths.has_keeper().unwrap_or(true) || Instant::now() < next_start {
                 continue;
             }
             match self.start().await {
@@ -83,28 +83,28 @@ impl Supervisor {
     }
 
     async fn look_at_disk(&self) {
-        self.disk.look(&self.layout.home(), self.postgres_answers()).await;
+        self.disk.look(&self.paths.home(), self.postgres_answers()).await;
     }
 
     fn failure(&self) -> ClusterError {
         if self.disk.is_full() {
-            return ClusterError::DiskFull(self.layout.data_dir.clone());
+            return ClusterError::DiskFull(self.paths.data_dir.clone());
         }
-        let log = std::fs::read(self.layout.log()).unwrap_or_default();
+        let log = std::fs::read(self.paths.log()).unwrap_or_default();
         let log = String::from_utf8_lossy(&log);
         let lines: Vec<_> = log.lines().collect();
         let tail = lines[lines.len().saturating_sub(8)..].join("\n");
-        ClusterError::Start { log: self.layout.log(), tail }
+        ClusterError::Start { log: self.paths.log(), tail }
     }
 
     async fn spawn_keeper(&self) -> Result<Child, ClusterError> {
-        let major = std::fs::read_to_string(self.layout.home().join("data/PG_VERSION")).ok();
+        let major = std::fs::read_to_string(self.paths.home().join("data/PG_VERSION")).ok();
         let major = major.and_then(|text| text.trim().parse().ok());
         let bin_dir = binaries::find(self.bin_dir.as_deref(), major).await?;
-        let log = private_file(&self.layout.log())?;
+        let log = private_file(&self.paths.log())?;
         let mut keeper = Command::new(&self.program);
-        keeper.arg(keeper::COMMAND).arg("--data-dir").arg(&self.layout.data_dir).arg(bin_dir);
-        keeper.env_clear().envs(passed_on());
+        keeper.arg(keeper::COMMAND).arg("--data-dir").arg(&self.paths.data_dir).arg(bin_dir);
+        keeper.env_clear().envs(allowed_environment());
         // Its own process group keeps Ctrl-C from reaching Postgres before the service has drained.
         keeper.process_group(0).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
         Ok(keeper.spawn()?)
