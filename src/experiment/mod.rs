@@ -12,15 +12,15 @@ use crate::validity::stats::two_digits;
 
 /// No variant gets more of the traffic, so that a wrong prediction is overturned.
 const LARGEST_SHARE: f64 = 0.85;
-/// Shares follow the chances to this power. The chances themselves would spend many clicks on
-/// exploring, which a story's short life does not repay.
+/// Shares follow the chances raised to this power. The plain chances would give likely losers more
+/// traffic, and a story is over too soon for that exploring to pay off.
 const SHARPNESS: i32 = 3;
 /// A period lasts this many impressions for each variant, and at least an eighth of all before it.
 /// So a test of any length has few periods.
 const PERIOD_IMPRESSIONS: u64 = 250;
 const PERIOD_GROWTH: u64 = 8;
 
-/// What a predictor said before there were any counts.
+/// What a predictor said before there were any counts. Stored experiments hold it as JSON.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Prediction {
     /// One for each of the variants that the test began with.
@@ -185,7 +185,7 @@ impl LiveTest {
 
     /// Whether these are late clicks for only some variants. Until the others' have come too, the
     /// counts are not fit to decide on.
-    pub fn is_one_sided(&self, increments: &[(usize, Counts)]) -> bool {
+    pub fn has_partial_late_clicks(&self, increments: &[(usize, Counts)]) -> bool {
         let is_left_out = |variant| increments.iter().all(|&(posted, _)| posted != variant);
         increments.iter().any(|(_, counts)| counts.clicks > counts.impressions)
             && (0..self.variants()).any(is_left_out)
@@ -210,7 +210,7 @@ impl LiveTest {
         }
     }
 
-    /// Senders may post one variant at a time, so a period waits until it has heard of them all.
+    /// Senders may post one variant at a time, so a period lasts until each has impressions.
     fn period_is_full(&self) -> bool {
         let shown = self.current().total().impressions;
         let all: u64 = self.periods.iter().map(|period| period.total().impressions).sum();

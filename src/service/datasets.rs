@@ -109,8 +109,10 @@ pub(super) fn checked_min_impressions(least: Option<u64>) -> Result<Option<u64>>
     least.map(|least| Ok(in_range("min_impressions", least, 0..=limits::COUNT)?.max(1))).transpose()
 }
 
-/// The content hash and the findings.
-pub(super) fn examine(contents: &Contents, min_impressions: u64) -> Result<(String, Findings)> {
+pub(super) fn hash_and_findings(
+    contents: &Contents,
+    min_impressions: u64,
+) -> Result<(String, Findings)> {
     let Contents { packages, sends, .. } = contents;
     let ranker = Ranker::built_in(Encoder::English)?;
     let (screening, unseen) =
@@ -132,7 +134,7 @@ pub(super) fn examine(contents: &Contents, min_impressions: u64) -> Result<(Stri
 
 impl Service {
     pub async fn dataset(&self, id: Uuid) -> Result<Dataset> {
-        self.with_twins(self.audited(self.dataset_row(id).await?).await?).await
+        self.with_same_content(self.audited(self.dataset_row(id).await?).await?).await
     }
 
     pub(super) async fn dataset_row(&self, id: Uuid) -> Result<DatasetRow> {
@@ -157,10 +159,10 @@ impl Service {
         self.store.delete_dataset(id).await?.then_some(()).ok_or(Error::NotFound("dataset"))
     }
 
-    pub(super) async fn with_twins(&self, dataset: Dataset) -> Result<Dataset> {
-        let mut twins = self.store.datasets_with_hash(&dataset.content_hash).await?;
-        twins.retain(|&twin| Some(twin) != dataset.id);
-        Ok(Dataset { same_content: Some(twins), ..dataset })
+    pub(super) async fn with_same_content(&self, dataset: Dataset) -> Result<Dataset> {
+        let mut others = self.store.datasets_with_hash(&dataset.content_hash).await?;
+        others.retain(|&other| Some(other) != dataset.id);
+        Ok(Dataset { same_content: Some(others), ..dataset })
     }
 
     /// Brings the audit up to date, if the dataset has changed since the last one.
@@ -172,7 +174,8 @@ impl Service {
                 let contents = self.store.dataset_contents(row.id).await?;
                 let min_impressions = row.min_impressions as u64;
                 let (hash, findings) =
-                    blocking(move || examine(&contents.parse()?, min_impressions)).await?;
+                    blocking(move || hash_and_findings(&contents.parse()?, min_impressions))
+                        .await?;
                 self.store.save_audit(row.id, row.revision, &hash, &findings).await?;
                 (hash, findings)
             }

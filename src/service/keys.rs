@@ -11,8 +11,8 @@ use super::{Error, Result, Service};
 use crate::store::keys::KeyRow;
 use crate::{invalid, limits};
 
-/// Changes are announced, so this matters only when an announcement is lost.
-const FRESH: Duration = Duration::from_secs(1);
+/// A change to the keys clears the cache at once, so this matters only if its notification is lost.
+const CACHED_FOR: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Access {
@@ -26,23 +26,23 @@ pub enum Access {
 #[derive(Serialize)]
 pub struct NewKey {
     pub id: Uuid,
-    /// Shown this once.
+    /// It cannot be read again later.
     pub key: String,
 }
 
-pub(super) struct Known {
+pub(super) struct KeyCache {
     keys: Vec<KeyRow>,
     read_at: Option<Instant>,
     changes: watch::Receiver<()>,
 }
 
-impl Known {
+impl KeyCache {
     pub(super) fn new(changes: watch::Receiver<()>) -> Self {
         Self { keys: Vec::new(), read_at: None, changes }
     }
 
     fn is_stale(&self) -> bool {
-        self.read_at.is_none_or(|at| at.elapsed() > FRESH)
+        self.read_at.is_none_or(|at| at.elapsed() > CACHED_FOR)
             || self.changes.has_changed().unwrap_or(true)
     }
 }
@@ -66,22 +66,22 @@ impl Service {
     /// Revoked keys still count as existing, so revoking the last one does not open the service.
     pub async fn access(&self, key: Option<&str>) -> Result<Access> {
         // With the database away, requests must not queue behind each other's time-outs.
-        let known = tokio::time::timeout(Duration::from_secs(3), self.keys.lock()).await;
-        let mut known = known.map_err(|_| Error::Busy)?;
-        if known.is_stale() {
-            known.read_at = None;
-            known.changes.mark_unchanged();
-            known.keys = self.store.keys().await?;
-            known.read_at = Some(Instant::now());
+        let cache = tokio::time::timeout(Duration::from_secs(3), self.keys.lock()).await;
+        let mut cache = cache.map_err(|_| Error::Busy)?;
+        if cache.is_stale() {
+            cache.read_at = None;
+            cache.changes.mark_unchanged();
+            cache.keys = self.store.keys().await?;
+            cache.read_at = Some(Instant::now());
         }
         let hash = key.map(Sha256::digest);
         let matches = |row: &&KeyRow| {
             row.revoked_at.is_none() && hash.is_some_and(|hash| hash[..] == row.hash)
         };
-        Ok(match known.keys.iter().find(matches) {
+        Ok(match cache.keys.iter().find(matches) {
             Some(row) if row.read_only => Access::ReadOnly,
             Some(_) => Access::Full,
-            None if known.keys.is_empty() => Access::NoKeys,
+            None if cache.keys.is_empty() => Access::NoKeys,
             None => Access::Denied,
         })
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use uuid::Uuid;
 
 use super::datasets::{Dataset, checked_min_impressions};
-use super::uploads::{self, Prepared, Upload};
+use super::uploads::{self, PreparedDataset, Upload};
 use super::{Created, Error, Result, Service};
 use crate::blocking;
 use crate::import::{Contents, Imported, check_same_outcome};
@@ -42,10 +42,14 @@ impl Service {
         let earlier = choices.map_or_else(|| report.choices(), |choices| choices.0);
         let upload = self.with_corpus(upload).await?;
 
-        // The work keeps the turn, even if its request has gone.
+        // The blocking work shares the turn, so that it still counts if the client goes away.
         let turn = Arc::new(self.heavy.turn().await?);
         let held = Arc::clone(&turn);
-        let later = Arc::new(blocking(move || (uploads::read(upload, earlier), held).0).await?);
+        let later = blocking(move || {
+            let _held = held;
+            uploads::read(upload, earlier)
+        });
+        let later = Arc::new(later.await?);
         for _ in 0..ATTEMPTS {
             let row = self.dataset_row(id).await?;
             let report = row.report.0.with_outcome();
@@ -66,14 +70,18 @@ impl Service {
                 merged.contents = contents;
                 merged.report.offer_scores_of(&report);
                 merged.report.outcome = report.outcome.or(merged.report.outcome);
-                Ok((Prepared::new(merged, chosen.or(fixed), Some(&stored), is_preview)?, changes))
+                Ok((
+                    PreparedDataset::new(merged, chosen.or(fixed), Some(&stored), is_preview)?,
+                    changes,
+                ))
             })
             .await?;
 
-            let Prepared { settings, writes: Some(writes), content_hash, findings, .. } = &prepared
+            let PreparedDataset { settings, writes: Some(writes), content_hash, findings, .. } =
+                &prepared
             else {
                 let preview = prepared.preview(row.name, row.created_at);
-                return self.with_twins(Dataset { merged: Some(changes), ..preview }).await;
+                return self.with_same_content(Dataset { merged: Some(changes), ..preview }).await;
             };
             let merge = Merge { dataset_id: id, revision: row.revision, settings, writes, changes };
             if self.store.save_merge(merge, idempotency).await? {

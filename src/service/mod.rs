@@ -50,7 +50,7 @@ pub struct Service {
     /// Where uploads and bundles are spooled. The system's own folder is often in memory.
     scratch_dir: PathBuf,
     changes: watch::Receiver<()>,
-    keys: tokio::sync::Mutex<keys::Known>,
+    keys: tokio::sync::Mutex<keys::KeyCache>,
     /// What a finished job says of each of its predictors, with the stories behind that.
     calibrations: quick_cache::sync::Cache<(Uuid, usize), (Calibration, usize)>,
     streams: events::Streams,
@@ -104,7 +104,7 @@ impl Service {
         Arc::new(Self {
             resources: Arc::new(resources),
             shutdown: CancellationToken::new(),
-            keys: tokio::sync::Mutex::new(keys::Known::new(changes.clone())),
+            keys: tokio::sync::Mutex::new(keys::KeyCache::new(changes.clone())),
             changes,
             counts: experiments::counts::CountsWriter::start(store.clone()),
             store,

@@ -42,15 +42,15 @@ pub struct CountedText {
     pub clicks: Option<u64>,
 }
 
-/// A variant that passed its checks: its text trimmed, and no counts as zeros.
+/// Its text is trimmed, and counts that were not sent are zero.
 #[derive(Clone, Debug)]
-pub(super) struct Submitted {
+pub(super) struct CheckedVariant {
     pub text: String,
     pub counts: Counts,
 }
 
-impl From<Submitted> for Variant {
-    fn from(Submitted { text, counts }: Submitted) -> Self {
+impl From<CheckedVariant> for Variant {
+    fn from(CheckedVariant { text, counts }: CheckedVariant) -> Self {
         Self { text, outcome: counts.into(), ..Self::default() }
     }
 }
@@ -88,7 +88,7 @@ impl VariantInput {
         text
     }
 
-    fn checked(&self) -> std::result::Result<Submitted, Invalid> {
+    fn checked(&self) -> std::result::Result<CheckedVariant, Invalid> {
         let text = invalid::text("text", self.text(), limits::TEXT_CHARS)?.to_owned();
         let counts = match *self {
             Self::Text(_) | Self::Counted(CountedText { impressions: None, clicks: None, .. }) => {
@@ -106,14 +106,14 @@ impl VariantInput {
                 ));
             }
         };
-        Ok(Submitted { text, counts })
+        Ok(CheckedVariant { text, counts })
     }
 }
 
 pub(super) fn checked_variants(
     inputs: &[VariantInput],
     fewest: usize,
-) -> std::result::Result<Vec<Submitted>, Invalid> {
+) -> std::result::Result<Vec<CheckedVariant>, Invalid> {
     if !(fewest..=limits::VARIANTS).contains(&inputs.len()) {
         let message =
             format!("must hold {fewest} to {} texts, but holds {}", limits::VARIANTS, inputs.len());
@@ -126,8 +126,8 @@ pub(super) fn checked_variants(
 }
 
 /// Equal texts are one variant, and their counts are summed.
-pub(super) fn distinct(variants: Vec<Submitted>) -> Vec<Submitted> {
-    let mut distinct: Vec<Submitted> = Vec::new();
+pub(super) fn distinct(variants: Vec<CheckedVariant>) -> Vec<CheckedVariant> {
+    let mut distinct: Vec<CheckedVariant> = Vec::new();
     for variant in variants {
         match distinct.iter_mut().find(|other| other.text == variant.text) {
             Some(same) => same.counts += variant.counts,
@@ -249,7 +249,7 @@ impl Service {
         self.package(self.create_once(idempotency, create).await?.id()).await
     }
 
-    /// One dataset has one form of outcome.
+    /// Refuses a dataset whose outcome is a rate or a plain number.
     pub(super) async fn check_takes_counts(&self, dataset_id: Uuid) -> Result<()> {
         let dataset = self.store.dataset(dataset_id).await?.ok_or_else(no_such_dataset)?;
         match dataset.report.form() {

@@ -10,22 +10,22 @@ use crate::blocking;
 use crate::invalid::Invalid;
 use crate::ranker::{Priority, Ranker, Scorer, View, Word};
 
-/// With the default encoder, about a fifth of a second on two cores.
+/// The text in one step. With the default encoder it takes about a fifth of a second on two cores.
 const STEP_BYTES: usize = 6_000;
 /// A token stands for at least a byte, so a shorter text hardly ever has too many.
 const SHORT_TEXT_BYTES: usize = 500;
-/// So few views are looked up without a trip to another thread.
+/// Up to this many texts are looked up in the cache on the async thread.
 const FEW_TEXTS: usize = 10;
 
 /// Names the field of the request that holds the text at an index.
-pub type Field = fn(usize) -> String;
+pub type FieldName = fn(usize) -> String;
 
 impl Service {
     pub(super) async fn views(
         &self,
         ranker: &Arc<Ranker>,
         texts: &[&str],
-        field: Field,
+        field: FieldName,
     ) -> Result<Vec<View>> {
         let scorer = self.resources.engine.scorer(ranker.encoder()).await?;
         if texts.len() <= FEW_TEXTS
@@ -55,12 +55,12 @@ impl Service {
         Ok(views)
     }
 
-    /// So that the last text is not refused after all the others have been encoded.
+    /// Checks all lengths first, so that no text is refused after the others have been encoded.
     async fn refuse_too_long(
         &self,
         scorer: &Arc<Scorer>,
         texts: &[&str],
-        field: Field,
+        field: FieldName,
     ) -> Result<()> {
         let long = texts.iter().enumerate().filter(|(_, text)| text.len() > SHORT_TEXT_BYTES);
         let long: Vec<_> = long.map(|(index, &text)| (index, text.to_owned())).collect();
@@ -97,7 +97,7 @@ impl Service {
     }
 }
 
-/// All at once, on this thread's time.
+/// Blocks until all texts are done.
 pub fn views_of(
     ranker: &Ranker,
     scorer: &Scorer,
@@ -109,7 +109,7 @@ pub fn views_of(
     views.map(|(at, view)| view.map_err(|e| Invalid::new(field(at), e.to_string()))).collect()
 }
 
-/// All at once, on this thread's time.
+/// Blocks until all texts are done.
 pub fn words_of(
     ranker: &Ranker,
     scorer: &Scorer,
@@ -118,7 +118,8 @@ pub fn words_of(
     scorer.explain(ranker, texts).map_err(|error| Invalid::new("explain", error.to_string()))
 }
 
-/// `cost` is the work for each byte, where that of the default encoder is 1.
+/// Cuts texts into steps of about equal work. `cost` is the work for each byte, which is 1 for the
+/// default encoder.
 fn steps(texts: &[&str], cost: f64) -> Vec<Vec<String>> {
     /// Every text has a token at each end.
     const END_BYTES: usize = 8;

@@ -9,7 +9,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
-use super::datasets::{Audit, Dataset, checked_min_impressions, examine};
+use super::datasets::{Audit, Dataset, checked_min_impressions, hash_and_findings};
 use super::{Created, Result, Service};
 use crate::import::{self, Choices, Contents, Imported, Importer, PreviewRow, upworthy};
 use crate::invalid::{self, Invalid};
@@ -52,7 +52,12 @@ impl UploadOptions {
     pub fn byte_limit(&self) -> u64 {
         match self.corpus {
             Some(Corpus::Mind | Corpus::Reddit) => limits::CORPUS_BYTES,
-            _ => limits::UPLOAD_BYTES,
+            Some(
+                Corpus::UpworthyExploratory
+                | Corpus::UpworthyHoldout
+                | Corpus::UpworthyConfirmatory,
+            )
+            | None => limits::UPLOAD_BYTES,
         }
     }
 }
@@ -119,11 +124,11 @@ impl Service {
         let (_turn, prepared) = blocking(move || -> Result<_> {
             let imported = read(upload, Choices::default())?;
             let chosen = chosen.or(imported.min_impressions);
-            Ok((turn, Prepared::new(imported, chosen, None, is_preview)?))
+            Ok((turn, PreparedDataset::new(imported, chosen, None, is_preview)?))
         })
         .await?;
         let Some(writes) = &prepared.writes else {
-            return self.with_twins(prepared.preview(name, Utc::now())).await;
+            return self.with_same_content(prepared.preview(name, Utc::now())).await;
         };
         let new = NewDataset { id: Uuid::now_v7(), name, settings: prepared.settings };
         self.store.insert_dataset(&new, writes, idempotency).await?;
@@ -178,7 +183,15 @@ pub(super) fn read(upload: Upload, earlier: Choices) -> Result<Imported> {
         (Some(Corpus::Reddit), _) => {
             return Err(Invalid::new("corpus", "reddit needs one file").into());
         }
-        _ => {}
+        (
+            Some(
+                Corpus::UpworthyExploratory
+                | Corpus::UpworthyHoldout
+                | Corpus::UpworthyConfirmatory,
+            )
+            | None,
+            _,
+        ) => {}
     }
     let mut importer = Importer::new(choices, earlier);
     for mut part in parts {
@@ -189,8 +202,8 @@ pub(super) fn read(upload: Upload, earlier: Choices) -> Result<Imported> {
     Ok(importer.finish()?)
 }
 
-/// A dataset as an upload would leave it, with all the CPU's work done.
-pub(super) struct Prepared {
+/// A dataset as an upload would leave it, parsed and audited, but not yet stored.
+pub(super) struct PreparedDataset {
     pub settings: DatasetSettings,
     pub content_hash: String,
     pub findings: Findings,
@@ -199,7 +212,7 @@ pub(super) struct Prepared {
     first_rows: Vec<PreviewRow>,
 }
 
-impl Prepared {
+impl PreparedDataset {
     /// `stored` holds the packages that the dataset has so far.
     pub fn new(
         Imported { contents, report, choices, first_rows, .. }: Imported,
@@ -215,7 +228,7 @@ impl Prepared {
             choices,
         };
         let (examined, writes) = rayon::join(
-            || examine(&contents, settings.min_impressions),
+            || hash_and_findings(&contents, settings.min_impressions),
             || (!is_preview).then(|| ContentWrites::of(&contents, stored)).transpose(),
         );
         let (content_hash, findings) = examined?;

@@ -53,7 +53,7 @@ struct Post {
 
 type Waiting = (Post, oneshot::Sender<Result<StoredExperiment>>);
 
-/// The way to this process's one writer of counts.
+/// Sends posts to the one task in this process that stores counts.
 pub(in crate::service) struct CountsWriter(mpsc::Sender<Waiting>);
 
 impl CountsWriter {
@@ -76,8 +76,8 @@ async fn answer(store: Store, waiting: Vec<Waiting>) {
         Ok(results) => {
             senders.into_iter().zip(results).for_each(|(sender, result)| _ = sender.send(result))
         }
-        // The others are told to try again. Their transaction may have committed unseen, so only
-        // a sender with an Idempotency-Key can repeat it safely, and this writer must not.
+        // The error cannot be cloned, so the first post gets it and the others get `Busy`. Nothing
+        // is retried here: the transaction may have committed, and counts would then be doubled.
         Err(error) => {
             tracing::warn!(%error, "counts could not be stored");
             senders
@@ -99,8 +99,8 @@ async fn write(store: &Store, posts: &[Post]) -> Result<Vec<Result<StoredExperim
     let (mut used, mut applied) = (Vec::new(), Vec::new());
     for post in posts {
         let is_new = apply(post, &mut locked.experiments, &mut earlier);
-        if let (Ok(true), Some(once)) = (&is_new, &post.idempotency) {
-            used.push((post.experiment_id, once));
+        if let (Ok(true), Some(sent)) = (&is_new, &post.idempotency) {
+            used.push((post.experiment_id, sent));
         }
         applied.push(is_new);
     }
@@ -121,14 +121,14 @@ fn apply(
 ) -> Result<bool> {
     let experiment =
         experiments.get_mut(&post.experiment_id).ok_or(Error::NotFound("experiment"))?;
-    if let Some(once) = &post.idempotency
-        && let Some(earlier) = earlier.get(&once.key)
+    if let Some(sent) = &post.idempotency
+        && let Some(earlier) = earlier.get(&sent.key)
     {
-        check_repeat(earlier, once)?;
+        check_repeat(earlier, sent)?;
         return Ok(false);
     }
     experiment.test.add(&post.increments, post.period)?;
-    if !experiment.test.is_one_sided(&post.increments) {
+    if !experiment.test.has_partial_late_clicks(&post.increments) {
         experiment.test.advance();
     }
     if let Some(Idempotency { key, request_hash }) = post.idempotency.clone() {

@@ -34,7 +34,7 @@ use crate::store::spec::Status;
 use document::Experiment;
 
 /// How long a start waits for a predictor that asks a model.
-const MODEL_PATIENCE: Duration = Duration::from_secs(60);
+const MODEL_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -164,7 +164,7 @@ impl Service {
             package_id: None,
             origin: PredictionOrigin {
                 predictor,
-                // A ranking by a model is stored, with its job. Others are made only for this.
+                // Of the rankings that are made for an experiment, only one with a job is stored.
                 ranking_id: request.ranking_id.or(job_id.map(|_| id)),
                 odds_rest_on: odds_basis.map(|basis| basis.summary),
             },
@@ -196,7 +196,7 @@ impl Service {
                     validated_by: request.validated_by,
                     ..RankingRequest::default()
                 };
-                self.predict(&asked, MODEL_PATIENCE).await?
+                self.predict(&asked, MODEL_TIMEOUT).await?
             }
             (None, Some(id)) if request.predictor.is_none() && request.validated_by.is_none() => {
                 match self.ranking(id, false).await {
@@ -243,11 +243,11 @@ impl Service {
         idempotency: Option<&Idempotency>,
     ) -> Result<Experiment> {
         let mut locked = self.store.lock_experiments(&[id]).await?;
-        let keys: Vec<_> = idempotency.iter().map(|once| once.key.as_str()).collect();
+        let keys: Vec<_> = idempotency.iter().map(|sent| sent.key.as_str()).collect();
         let earlier = locked.earlier_requests(&keys).await?;
         let experiment = locked.experiments.get_mut(&id).ok_or(Error::NotFound("experiment"))?;
-        if let Some((earlier, once)) = earlier.values().next().zip(idempotency) {
-            super::check_repeat(earlier, once)?;
+        if let Some((earlier, sent)) = earlier.values().next().zip(idempotency) {
+            super::check_repeat(earlier, sent)?;
             return Ok(experiment.clone().into());
         } else if experiment.test.ending.is_some() {
             return Err(Error::Conflict("the experiment has ended; start a new one".to_owned()));
@@ -257,7 +257,7 @@ impl Service {
         experiment.texts.extend(added);
         let texts = experiment.texts.clone();
         locked.save_texts(id, &texts).await?;
-        locked.use_keys(idempotency.map(|once| (id, once)).as_slice()).await?;
+        locked.use_keys(idempotency.map(|sent| (id, sent)).as_slice()).await?;
         commit_one(locked, id).await
     }
 
@@ -283,7 +283,7 @@ async fn save_endings(locked: &mut LockedExperiments) -> Result<()> {
     let ended =
         locked.experiments.values().filter(|e| e.test.ending.is_some() && e.finished_at.is_none());
     let mut ended: Vec<_> = ended.map(|e| (e.dataset_id, e.id, result_of(e))).collect();
-    // Datasets are locked in one order too.
+    // Each locks its dataset, and a fixed order prevents deadlocks.
     ended.sort_by_key(|(dataset_id, id, _)| (*dataset_id, *id));
     for (_, id, result) in ended {
         locked.save_ending(id, result).await?;
