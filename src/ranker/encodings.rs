@@ -18,9 +18,9 @@ use super::features::Features;
 
 /// Part of every file's name. Any change to the arithmetic needs a new one.
 const VERSION: &str = "1";
-/// This much of the limit is cleared at a time, since that takes a look at every file.
+/// One part in this many of the limit is cleared at a time, since clearing lists every file.
 const CLEARED_SHARE: u64 = 16;
-/// The database often shares the disk, and has the better claim to the last of it.
+/// Nothing is written with less free space than this, since the database often shares the disk.
 const LEAST_FREE_BYTES: u64 = 2 << 30;
 
 pub struct Encodings {
@@ -101,7 +101,7 @@ impl Encodings {
     }
 }
 
-/// It finds a file that a crash left half written.
+/// For noticing a file that a crash left half written.
 fn checksum(bytes: &[u8]) -> [u8; 4] {
     let mut crc = flate2::Crc::new();
     crc.update(bytes);

@@ -7,9 +7,9 @@ use serde::Serialize;
 use tokio::sync::OnceCell;
 use utoipa::ToSchema;
 
-use super::encoder::{Encoder, EncoderError, Model, Network, files};
+use super::encoder::{Encoder, EncoderError, LoadedNetwork, Network, files};
 use super::encodings::Encodings;
-use super::scorer::{Scorer, Shared};
+use super::scorer::{Scorer, SharedResources};
 use crate::blocking;
 use crate::download::Progress;
 
@@ -18,13 +18,13 @@ pub struct Engine {
     folder: Option<PathBuf>,
     encodings: Arc<Encodings>,
     slots: Vec<Arc<Slot>>,
-    shared: OnceLock<Arc<Shared>>,
+    shared: OnceLock<Arc<SharedResources>>,
 }
 
 /// One network, which several encoders may share.
 struct Slot {
     network: &'static Network,
-    model: OnceCell<Arc<Model>>,
+    model: OnceCell<Arc<LoadedNetwork>>,
     download: Progress,
 }
 
@@ -78,7 +78,8 @@ impl Engine {
                     .map_err(|error| EncoderError::new(slot.network, error.to_string()))??,
             });
         }
-        let shared = self.shared.get_or_init(|| Arc::new(Shared::new(Arc::clone(&self.encodings))));
+        let shared =
+            self.shared.get_or_init(|| Arc::new(SharedResources::new(Arc::clone(&self.encodings))));
         Ok(Arc::new(Scorer { encoder, models, shared: Arc::clone(shared) }))
     }
 
@@ -103,11 +104,14 @@ impl Engine {
 }
 
 impl Slot {
-    async fn load(self: Arc<Self>, chosen: Option<PathBuf>) -> Result<Arc<Model>, EncoderError> {
+    async fn load(
+        self: Arc<Self>,
+        chosen: Option<PathBuf>,
+    ) -> Result<Arc<LoadedNetwork>, EncoderError> {
         let (network, chosen) = (self.network, chosen.as_deref());
         let load = || async {
             let folder = files::obtain(network, chosen, &self.download).await?;
-            blocking(move || Model::load(network, &folder).map(Arc::new)).await
+            blocking(move || LoadedNetwork::load(network, &folder).map(Arc::new)).await
         };
         self.model.get_or_try_init(load).await.cloned()
     }

@@ -13,13 +13,14 @@ use super::{Priority, Ranker, Scorer};
 use crate::validity::stats::quantile;
 
 const PASSAGE_WORDS: usize = 30;
-/// In each passage.
+/// The most words of a passage that are measured.
 const MEASURED_WORDS: usize = 12;
+/// The most words of a passage that stand out.
 const MARKED_WORDS: usize = 3;
-/// In logit CTR, so about that share of the clicks.
+/// The smallest effect that stands out, in logit CTR: about 6% of the clicks.
 const LEAST_EFFECT: f64 = 0.06;
 /// Taking out any word leaves a gap that lowers the score a little, so an effect stands out only if
-/// it is this far from the passage's middle one.
+/// it is this far from the passage's median effect.
 const LEAST_LEAD: f64 = 0.08;
 
 /// Taking one of these out shows only that the sentence breaks.

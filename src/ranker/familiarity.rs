@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::encoder::{Encoder, Spelling, Tokens};
+use super::encoder::{Encoder, Tokens, WordTokens};
 
 /// Trust falls from 1 to 0 as the share of letters in strange words rises between these.
 const STRANGE: [f64; 2] = [0.5, 0.7];
@@ -13,12 +13,12 @@ const LONG: usize = 25;
 const STRANGE_IF_LONG: [f64; 2] = [0.3, 0.5];
 /// English words have about five letters to a token, and random letters about two.
 const GIBBERISH_LETTERS_PER_TOKEN: f64 = 2.2;
-/// A language is a ranker's own if this share of its training texts seem to be in it.
+/// A ranker counts as trained on a language if this share of its training texts seem to be in it.
 const OWN_LANGUAGE: f64 = 0.05;
 const ENGLISH: &str = "eng";
 
 /// FNV-1a of the word's tokens. Stored rankers depend on this value.
-pub fn key(word: &Spelling) -> u32 {
+pub fn key(word: &WordTokens) -> u32 {
     word.ids.iter().fold(0x811c_9dc5, |hash, id| (hash ^ id).wrapping_mul(0x0100_0193))
 }
 
@@ -38,9 +38,10 @@ impl Wording {
     /// `trained_on` says whether a word, by its [`key`], was in a ranker's training texts.
     pub fn of(text: &Tokens, trained_on: impl Fn(u32) -> bool) -> Self {
         // A word with a token of its own is English, unless it is so short that it could be anything.
-        let is_english = |word: &Spelling| word.ids.len() == 1 && word.letters >= 4;
-        let known =
-            |word: &&Spelling| !word.is_unreadable() && (is_english(word) || trained_on(key(word)));
+        let is_english = |word: &WordTokens| word.ids.len() == 1 && word.letters >= 4;
+        let known = |word: &&WordTokens| {
+            !word.is_unreadable() && (is_english(word) || trained_on(key(word)))
+        };
         let letters: usize = text.words.iter().map(|word| word.letters).sum();
         let familiar: usize = text.words.iter().filter(known).map(|word| word.letters).sum();
         let tokens: usize = text.words.iter().map(|word| word.ids.len()).sum();

@@ -7,16 +7,17 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::encoder::{Model, Network};
+use super::encoder::{LoadedNetwork, Network};
 use super::foreground;
 use super::simd::{Floats, Kernel, LANES, Lanes, ROUNDER, Work, unrolled, upto};
 
-/// Enough for the weights to arrive from memory in time, and few enough to stay in a core's cache.
+/// Enough tokens to hide the time that weights take to come from memory, and few enough that their
+/// activations stay in a core's cache.
 const BATCH_TOKENS: usize = 64;
 
 pub type Features = Arc<[i8]>;
 
-pub fn of(model: &Model, texts: &[&[u32]]) -> Vec<Features> {
+pub fn of(model: &LoadedNetwork, texts: &[&[u32]]) -> Vec<Features> {
     let of_batch = |batch: Vec<usize>| {
         let texts: Vec<_> = batch.iter().map(|&index| texts[index]).collect();
         batch.into_iter().zip(of_batch(model, &texts))
@@ -45,7 +46,7 @@ fn batches(texts: &[&[u32]], threads: usize) -> Vec<Vec<usize>> {
     batches.into_iter().map(|Reverse((_, batch))| batch).collect()
 }
 
-fn of_batch(model: &Model, texts: &[&[u32]]) -> Vec<Features> {
+fn of_batch(model: &LoadedNetwork, texts: &[&[u32]]) -> Vec<Features> {
     let network = model.network;
     let mut features = vec![vec![[0; LANES]; network.dimensions() / LANES]; texts.len()];
     model.run(texts, |layer, mut fired| {

@@ -41,8 +41,8 @@ pub(super) fn mark_thread_as_bulk() {
     }
 }
 
-/// On a bulk thread, waits for the rankings in progress. The scheduler's priorities alone left them
-/// over twice as slow.
+/// On a bulk thread, waits for the rankings in progress. With thread priorities alone, they take
+/// over twice as long.
 pub(super) fn give_way() {
     if is_busy() && RESUMED.get().is_some_and(|resumed| resumed.elapsed() > TURN) {
         let started = Instant::now();

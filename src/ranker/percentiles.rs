@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 const MOST_STEPS: usize = 400;
 
-/// Evenly spaced scores, from the lowest to the highest.
+/// The scores at evenly spaced ranks, from the lowest to the highest.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Percentiles(Vec<f32>);
 

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use sha2::{Digest, Sha256};
 
-use super::encoder::{Encoder, Model, Tokens, TooLong};
+use super::encoder::{Encoder, LoadedNetwork, Tokens, TooLong};
 use super::encodings::Encodings;
 use super::features::{self, Features};
 use super::{Ranker, View, foreground};
@@ -29,19 +29,19 @@ pub enum Priority {
 pub struct Scorer {
     pub(super) encoder: Encoder,
     /// One for each of its networks.
-    pub(super) models: Vec<Arc<Model>>,
-    pub(super) shared: Arc<Shared>,
+    pub(super) models: Vec<Arc<LoadedNetwork>>,
+    pub(super) shared: Arc<SharedResources>,
 }
 
 /// What all encoders of a process share.
-pub(super) struct Shared {
+pub(super) struct SharedResources {
     prompt: ThreadPool,
     bulk: ThreadPool,
     views: Cache<[u8; 32], View>,
     encodings: Arc<Encodings>,
 }
 
-impl Shared {
+impl SharedResources {
     #[expect(clippy::expect_used, reason = "nothing works in a process that cannot start threads")]
     pub fn new(encodings: Arc<Encodings>) -> Self {
         let bulk = ThreadPoolBuilder::new().start_handler(|_| foreground::mark_thread_as_bulk());
@@ -114,14 +114,19 @@ impl Scorer {
     }
 
     pub(super) fn features(&self, texts: &[&Tokens], priority: Priority) -> Vec<Features> {
-        let of_model = |(at, model): (usize, &Arc<Model>)| {
+        let of_model = |(at, model): (usize, &Arc<LoadedNetwork>)| {
             let ids: Vec<_> = texts.iter().map(|tokens| &tokens.ids[at][..]).collect();
             self.run(priority, || self.features_from(model, &ids, priority))
         };
         joined(self.models.iter().enumerate().map(of_model).collect())
     }
 
-    fn features_from(&self, model: &Model, texts: &[&[u32]], priority: Priority) -> Vec<Features> {
+    fn features_from(
+        &self,
+        model: &LoadedNetwork,
+        texts: &[&[u32]],
+        priority: Priority,
+    ) -> Vec<Features> {
         // A ranking rarely needs a text's features again, and must leave nothing on the disk.
         let encodings = Some(&self.shared.encodings).filter(|_| priority == Priority::Bulk);
         let mut new = texts.to_vec();

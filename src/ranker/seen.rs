@@ -10,7 +10,8 @@ use crate::corpus::story::fingerprint;
 
 /// Texts that are less alike than this are unrelated.
 const LEAST_LIKENESS: u8 = PLACES as u8 / 2;
-/// The share of training texts that may be as alike as a near-copy to a text of another fold.
+/// The bar for a copy is set so that only this share of the training texts would pass for a copy of
+/// a text in another fold.
 const COINCIDENCES: f64 = 0.02;
 const EVERY_HEAD: u8 = u8::MAX;
 
@@ -123,7 +124,8 @@ impl Index {
         index
     }
 
-    /// A key that hundreds of texts share belongs to a formula, and a copy has rarer ones too.
+    /// At most 256 of the texts with a key. A commoner key comes from formulaic wording, and a copy
+    /// shares rarer keys too.
     fn holders(&self, key: u32) -> impl Iterator<Item = usize> {
         let link = |at: u32| self.links[at as usize];
         let chain =

@@ -44,7 +44,7 @@ pub fn bytes_at_hand(network: &Network, chosen: Option<&Path>) -> u64 {
     at_hand.map(|file| file.size).sum()
 }
 
-/// Each network has a folder of its name. The default one's files may also lie beside those.
+/// Each network has a folder of its name. The default one's files may also be in `chosen` itself.
 fn supplied(network: &Network, chosen: Option<&Path>) -> Option<PathBuf> {
     let own = chosen?.join(network.name());
     if own.is_dir() { Some(own) } else { chosen.filter(|_| *network == MPNET).map(Path::to_owned) }

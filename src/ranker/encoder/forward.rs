@@ -19,7 +19,7 @@ pub fn run(
     let hidden = &mut weights.embed(texts)?[..];
     let (width, neurons) = (weights.network.width / LANES, weights.network.neurons / LANES);
     let (tokens, heads) = (hidden.len() / width, weights.network.width / HEAD_WIDTH);
-    // It holds the neurons, and before them the queries, keys and values and their result.
+    // In each layer it holds first the queries, keys, values and their result, then the neurons.
     let mut wide = bytemuck::zeroed_vec::<Floats>(tokens * neurons.max(4 * width));
     let mut inputs = Inputs::default();
     kernel.run(Normalise(hidden, &weights.norm));

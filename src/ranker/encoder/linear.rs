@@ -7,7 +7,7 @@ use crate::ranker::simd::{
 
 /// A layer is made, and run, this many outputs at a time.
 pub const OUTPUTS_AT_ONCE: usize = PANEL * LANES;
-/// As many as leave their sums in registers.
+/// The most tokens whose sums all fit in registers.
 const TOKENS_AT_ONCE: usize = 6;
 
 pub struct Linear {
@@ -29,12 +29,12 @@ struct Outputs {
 #[derive(Default)]
 pub struct Inputs {
     bytes: Vec<[u8; LANES]>,
-    ranges: Vec<Range>,
+    ranges: Vec<ByteScale>,
 }
 
 /// A byte stands for `middle` + (byte − 128) × `step`.
 #[derive(Clone, Copy, Default)]
-struct Range {
+struct ByteScale {
     middle: f32,
     step: f32,
 }
@@ -59,7 +59,7 @@ impl Work for Fill<'_> {
     fn run<V: Lanes>(self) {
         let Self { inputs, rows, width } = self;
         let tokens = rows.len() / width;
-        inputs.ranges.resize(tokens, Range::default());
+        inputs.ranges.resize(tokens, ByteScale::default());
         if inputs.bytes.len() < rows.len() {
             inputs.bytes.resize(rows.len(), [0; LANES]);
         }
@@ -74,7 +74,7 @@ impl Work for Fill<'_> {
                 let steps = (V::load(&row[at].0) - lowest).mul_add(scale, V::splat(ROUNDER));
                 bytes[at] = steps.low_bytes();
             }
-            ranges[token] = Range { middle: low + 128.0 * step, step };
+            ranges[token] = ByteScale { middle: low + 128.0 * step, step };
         }
     }
 }
@@ -175,7 +175,13 @@ fn multiply<V: Lanes, const TOKENS: usize>(
 
 impl Outputs {
     #[inline(always)]
-    fn finish<V: Lanes>(&self, sums: &Sums, range: Range, then: Then, row: &mut [Floats; PANEL]) {
+    fn finish<V: Lanes>(
+        &self,
+        sums: &Sums,
+        range: ByteScale,
+        then: Then,
+        row: &mut [Floats; PANEL],
+    ) {
         let mut values = [V::splat(0.0); PANEL];
         unrolled!(part in [0, 1, 2, 3] {
             let of_middle = V::from_integers(&self.totals[part].0) * V::splat(range.middle);

@@ -11,7 +11,7 @@ mod weights;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-pub use model::Model;
+pub use model::LoadedNetwork;
 pub use network::Network;
 use network::{MOST_TOKENS, MPNET, MULTILINGUAL_MPNET, ROBERTA_LARGE, TOKENIZER, WEIGHTS};
 
@@ -106,18 +106,18 @@ pub struct TooLong(usize);
 pub struct Tokens {
     /// For each network.
     pub ids: Vec<Vec<u32>>,
-    /// As the first network spells them.
-    pub words: Vec<Spelling>,
+    /// As the first network splits them into tokens.
+    pub words: Vec<WordTokens>,
 }
 
 /// A word that has letters.
-pub struct Spelling {
+pub struct WordTokens {
     pub ids: Vec<u32>,
     pub letters: usize,
     unreadable: bool,
 }
 
-impl Spelling {
+impl WordTokens {
     /// The encoder has no tokens for its script.
     pub fn is_unreadable(&self) -> bool {
         self.unreadable

@@ -6,17 +6,17 @@ use tokenizers::Tokenizer;
 
 use super::network::{MOST_TOKENS, Network, TOKENIZER, WEIGHTS};
 use super::weights::Weights;
-use super::{EncoderError, Spelling, TooLong, forward};
+use super::{EncoderError, TooLong, WordTokens, forward};
 use crate::ranker::simd::{Floats, Kernel};
 
-pub struct Model {
+pub struct LoadedNetwork {
     pub network: &'static Network,
     pub kernel: Kernel,
     tokenizer: Tokenizer,
     weights: Weights,
 }
 
-impl Model {
+impl LoadedNetwork {
     pub fn load(network: &'static Network, folder: &Path) -> Result<Self, EncoderError> {
         let tokenizer = || -> tokenizers::Result<Tokenizer> {
             let mut tokenizer = Tokenizer::from_file(folder.join(TOKENIZER))?;
@@ -41,7 +41,7 @@ impl Model {
 
     /// The text's tokens, and its words.
     #[expect(clippy::expect_used, reason = "each pinned tokenizer takes any text")]
-    pub fn read(&self, text: &str) -> Result<(Vec<u32>, Vec<Spelling>), TooLong> {
+    pub fn read(&self, text: &str) -> Result<(Vec<u32>, Vec<WordTokens>), TooLong> {
         // Word processors change these unasked, so they must not change a score.
         let text = text.replace(['‘', '’'], "'").replace(['“', '”'], "\"").replace('…', "...");
         let text = text.split_whitespace().map(without_capitals).collect::<Vec<_>>().join(" ");
@@ -60,7 +60,7 @@ impl Model {
             let letters = spelled.chars().filter(|c| c.is_alphabetic()).count();
             let ids = ids[first..next].to_vec();
             let unreadable = ids.contains(&self.network.unknown_token);
-            (letters > 0).then_some(Spelling { ids, letters, unreadable })
+            (letters > 0).then_some(WordTokens { ids, letters, unreadable })
         };
         let words = encoding.get_word_ids().chunk_by(|a, b| a == b).filter_map(word).collect();
         Ok((ids, words))

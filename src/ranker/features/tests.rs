@@ -5,19 +5,19 @@ use super::*;
 use crate::download::Progress;
 use crate::ranker::encoder::files;
 
-async fn load(network: &'static Network) -> Model {
+async fn load(network: &'static Network) -> LoadedNetwork {
     let chosen = std::env::var_os("COPYCAST_ENCODER_DIR").map(PathBuf::from);
     let folder = files::obtain(network, chosen.as_deref(), &Progress::default()).await.unwrap();
-    Model::load(network, &folder).unwrap()
+    LoadedNetwork::load(network, &folder).unwrap()
 }
 
-fn of_texts(model: &Model, texts: &[&str]) -> Vec<Features> {
+fn of_texts(model: &LoadedNetwork, texts: &[&str]) -> Vec<Features> {
     let ids: Vec<_> = texts.iter().map(|text| model.read(text).unwrap().0).collect();
     of(model, &ids.iter().map(Vec::as_slice).collect::<Vec<_>>())
 }
 
 /// Rounding to 8 bits moves a feature by about a step, and a wrong formula by several.
-fn assert_like_pytorch(model: &Model, most_steps: f64) {
+fn assert_like_pytorch(model: &LoadedNetwork, most_steps: f64) {
     let fixture: BTreeMap<String, BTreeMap<String, Vec<i8>>> =
         serde_json::from_str(include_str!("../../../tests/fixtures/features.json")).unwrap();
     let expected = &fixture[model.network.name()];
