@@ -7,13 +7,30 @@ use std::ops::RangeInclusive;
 #[derive(Debug, thiserror::Error)]
 #[error("{field}: {message}")]
 pub struct Invalid {
+    pub kind: InvalidKind,
     pub field: String,
+    /// Reads on from the field's name or label, and names no other field.
     pub message: String,
+}
+
+/// The faults that a client may want to tell apart.
+#[derive(Clone, Copy, Debug)]
+pub enum InvalidKind {
+    Blank,
+    TooLong,
+    OutOfRange,
+    UnpricedModel,
+    NoEligibleTests,
+    Other,
 }
 
 impl Invalid {
     pub fn new(field: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { field: field.into(), message: message.into() }
+        Self { kind: InvalidKind::Other, field: field.into(), message: message.into() }
+    }
+
+    pub fn of_kind(self, kind: InvalidKind) -> Self {
+        Self { kind, ..self }
     }
 
     /// Places the field inside an enclosing one, such as `predictors[1]`.
@@ -31,22 +48,26 @@ pub fn in_range<T: PartialOrd + Display>(
         return Ok(value);
     }
     let (least, most) = range.into_inner();
-    Err(Invalid::new(field, format!("must be from {least} to {most}, but is {value}")))
+    let message = format!("must be from {least} to {most}, but is {value}");
+    Err(Invalid::new(field, message).of_kind(InvalidKind::OutOfRange))
 }
 
 /// Trims a text, and refuses one that is blank, too long, or that Postgres cannot store.
 pub fn text<'a>(field: &str, text: &'a str, most_chars: usize) -> Result<&'a str, Invalid> {
     let text = text.trim();
-    let message = if text.is_empty() {
-        "is blank; send some text".to_owned()
+    let (kind, message) = if text.is_empty() {
+        (InvalidKind::Blank, "is blank; send some text".to_owned())
     } else if text.contains('\0') {
-        "holds a NUL character; remove it".to_owned()
+        (InvalidKind::Other, "holds a NUL character; remove it".to_owned())
     } else if text.len() > most_chars && text.chars().count() > most_chars {
-        format!("is longer than the limit of {most_chars} characters; shorten it")
+        (
+            InvalidKind::TooLong,
+            format!("is longer than the limit of {most_chars} characters; shorten it"),
+        )
     } else {
         return Ok(text);
     };
-    Err(Invalid::new(field, message))
+    Err(Invalid::new(field, message).of_kind(kind))
 }
 
 /// The start of a user's value, short enough to quote in a message.

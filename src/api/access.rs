@@ -4,13 +4,13 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
+use axum::http::header;
 use axum::http::uri::Authority;
-use axum::http::{StatusCode, header};
 use axum::middleware::Next;
 use axum::response::Response;
 use tokio::sync::Semaphore;
 
-use super::{Answer, Problem};
+use super::{Answer, Problem, ProblemCode};
 use crate::limits;
 use crate::service::Service;
 use crate::service::keys::Access;
@@ -63,7 +63,7 @@ impl Guard {
             Access::NoKeys if self.exposure == Exposure::Loopback => check_local(request),
             Access::NoKeys | Access::Denied => {
                 let detail = "send a valid API key as `Authorization: Bearer KEY`; `copycast keys create` makes one";
-                Err(Problem::new(StatusCode::UNAUTHORIZED, detail))
+                Err(Problem::new(ProblemCode::Unauthorized, detail))
             }
         }
     }
@@ -86,7 +86,7 @@ fn check_local(request: &axum::http::request::Parts) -> Answer<()> {
              keys the service would be open to all who reach that proxy; make a key with \
              `copycast keys create`"
         );
-        return Err(Problem::new(StatusCode::FORBIDDEN, detail));
+        return Err(Problem::new(ProblemCode::Forbidden, detail));
     }
     let header = |name| request.headers.get(name).map(|value| value.to_str().unwrap_or_default());
     let host =
@@ -109,7 +109,7 @@ fn check_local(request: &axum::http::request::Parts) -> Answer<()> {
         "without API keys, a foreign {foreign} is refused; use localhost, or make a key with \
          `copycast keys create`"
     );
-    Err(Problem::new(StatusCode::FORBIDDEN, detail))
+    Err(Problem::new(ProblemCode::Forbidden, detail))
 }
 
 pub async fn admit(
@@ -119,7 +119,7 @@ pub async fn admit(
 ) -> Answer<Response> {
     let overloaded = |_| {
         Problem::new(
-            StatusCode::TOO_MANY_REQUESTS,
+            ProblemCode::RateLimited,
             format!("over the limit of {} requests in flight", limits::REQUESTS_IN_FLIGHT),
         )
     };

@@ -2,14 +2,14 @@
 
 use axum::extract::{FromRequest, FromRequestParts, Path, Request};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{HeaderMap, header};
 use futures_util::TryStreamExt;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 use utoipa::IntoParams;
 use uuid::Uuid;
 
-use super::Problem;
+use super::{Problem, ProblemCode};
 use crate::invalid::{self, Invalid};
 use crate::limits;
 use crate::store::idempotency::Idempotency;
@@ -41,7 +41,7 @@ pub fn declared_length(headers: &HeaderMap) -> u64 {
 }
 
 pub fn broken_body(error: impl std::fmt::Display) -> Problem {
-    Problem::new(StatusCode::BAD_REQUEST, format!("the body could not be read: {error}"))
+    Problem::new(ProblemCode::Malformed, format!("the body could not be read: {error}"))
 }
 
 /// A JSON object, and the request's idempotency key. An empty body is an empty object.
@@ -73,7 +73,7 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Posted<T> {
 
 fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
     let malformed = |cause: &dyn std::fmt::Display| {
-        Problem::new(StatusCode::BAD_REQUEST, format!("the body is not a JSON object: {cause}"))
+        Problem::new(ProblemCode::Malformed, format!("the body is not a JSON object: {cause}"))
     };
     let bytes = match bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii() {
         [] => b"{}",
@@ -137,7 +137,7 @@ impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Id<T> {
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
         let id = Path::from_request_parts(parts, state).await;
         let missing =
-            |_| Problem::new(StatusCode::NOT_FOUND, "the id in the path is not one of ours");
+            |_| Problem::new(ProblemCode::NotFound, "the id in the path is not one of ours");
         id.map(|Path(id)| Self(id)).map_err(missing)
     }
 }

@@ -9,7 +9,7 @@ use futures_util::StreamExt;
 use utoipa_axum::routes;
 
 use super::extract::{Id, IdPath, IdempotencyKey, Posted, Query};
-use super::{Answer, App, Problem, Routes};
+use super::{Answer, App, Problem, ProblemCode, Routes};
 use crate::limits;
 use crate::service::estimate::Estimate;
 use crate::service::jobs::{Job, JobQuery, JobRequest, ResumeRequest};
@@ -63,7 +63,7 @@ async fn get_job(State(service): App, Id(id): Id) -> Answer<Json<Job>> {
 async fn job_events(State(service): App, Id(id): Id) -> Answer<Response> {
     let permit = service.stream_permit().ok_or_else(|| {
         let detail = format!("over the limit of {} event streams", limits::EVENT_STREAMS);
-        Problem::new(StatusCode::TOO_MANY_REQUESTS, detail)
+        Problem::new(ProblemCode::RateLimited, detail)
     })?;
     let jobs = service.follow(id, permit).await?;
     Ok(Sse::new(jobs.map(|job| Ok::<_, Infallible>(Event::default().data(job)))).into_response())

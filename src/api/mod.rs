@@ -34,7 +34,7 @@ pub use access::{Exposure, ReadOnlyKey};
 pub use connections::serve;
 pub use document::{document, standalone_schema};
 pub use extract::parse_arguments;
-pub use problem::Problem;
+pub use problem::{Problem, ProblemCode};
 
 use crate::service::Service;
 

@@ -10,12 +10,11 @@ use std::time::{Duration, Instant};
 
 use axum::body::{Body, HttpBody};
 use axum::extract::Request;
-use axum::http::StatusCode;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use futures_util::{TryStreamExt, stream};
 
-use super::Problem;
+use super::{Problem, ProblemCode};
 use crate::limits::{BODY_BYTES_PER_SECOND, CLIENT_SILENCE};
 
 pub async fn require(request: Request, next: Next) -> Response {
@@ -33,7 +32,7 @@ pub async fn require(request: Request, next: Next) -> Response {
          it again",
         CLIENT_SILENCE.as_secs()
     );
-    Problem::new(StatusCode::REQUEST_TIMEOUT, detail).into_response()
+    Problem::new(ProblemCode::TimedOut, detail).into_response()
 }
 
 fn paced(body: Body, too_slow: Arc<AtomicBool>) -> Body {

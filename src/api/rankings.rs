@@ -9,7 +9,7 @@ use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::extract::{Id, IdPath, IdempotencyKey, Posted, Query};
-use super::{Answer, App, Problem, Routes};
+use super::{Answer, App, Problem, ProblemCode, Routes};
 use crate::service::page::{Page, Paging};
 use crate::service::rankings::RankingRequest;
 use crate::service::rankings::document::Ranking;
@@ -43,7 +43,8 @@ async fn create_ranking(
             let job = ranking.job_id.unwrap_or_default();
             let detail =
                 format!("{} The replies are at /v1/jobs/{job}/observations.", reason.message);
-            Err(Problem::new(StatusCode::BAD_GATEWAY, detail))
+            let message = reason.message.as_str().into();
+            Err(Problem { message, ..Problem::new(ProblemCode::ModelFailed, detail) })
         }
         _ => Ok(respond(ranking)),
     }

@@ -2,7 +2,7 @@
 //! database, so the caps hold across processes and through crashes.
 
 use crate::corpus::Package;
-use crate::invalid::Invalid;
+use crate::invalid::{Invalid, InvalidKind};
 use crate::predict::Predictor;
 use crate::providers::Nanos;
 use crate::store::jobs::Caps;
@@ -47,11 +47,11 @@ pub fn check_bounded(
     });
     let (id, calls) = (unpriced.model.id(), calls.sum::<usize>());
     let message = format!(
-        "is needed, because {id} has no known price and max_cost_usd cannot bound it. This takes \
+        "is needed, because {id} has no known price, so a cap in dollars cannot bound it. This takes \
          {calls} calls before retries. Or set input_usd_per_million and output_usd_per_million \
          (0 for a free model) under [models.\"{id}\"] in the configuration file"
     );
-    Err(Invalid::new("max_calls", message))
+    Err(Invalid::new("max_calls", message).of_kind(InvalidKind::UnpricedModel))
 }
 
 /// What a worker asks of its job's budget.
@@ -83,9 +83,9 @@ pub fn decide(balance: &Balance, request: &FundsRequest) -> Decision {
         return Decision::Wait;
     }
     let mut cap = if free.calls < request.need.calls {
-        Reason::new(Cause::CallCap, "The job has reached max_calls.")
+        Reason::new(Cause::CallCap, "The job has reached its cap on calls.")
     } else {
-        Reason::new(Cause::CostCap, "One more call could pass max_cost_usd.")
+        Reason::new(Cause::CostCap, "One more call could pass the job's cap on cost.")
     };
     if cap.code == Cause::CostCap && balance.unconfirmed.nanos > 0 {
         cap.message += &format!(
@@ -102,6 +102,7 @@ pub fn decide(balance: &Balance, request: &FundsRequest) -> Decision {
     Decision::Pause(match &request.failing {
         Some(failing) => Reason {
             code: failing.code,
+            field: cap.field,
             message: format!(
                 "{} These calls count against the caps. {}",
                 failing.message, cap.message

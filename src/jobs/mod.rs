@@ -9,6 +9,7 @@ pub mod plan;
 pub mod pool;
 mod prepare;
 mod reasons;
+pub mod remainder;
 mod reports;
 pub mod resume;
 pub mod reuse;

@@ -10,7 +10,7 @@ use uuid::Uuid;
 
 use super::{budget, split};
 use crate::corpus::{Package, content_hash, story};
-use crate::invalid::{Invalid, excerpt};
+use crate::invalid::{Invalid, InvalidKind, excerpt};
 use crate::limits;
 use crate::predict::{Method, Predictor};
 use crate::providers::Nanos;
@@ -140,6 +140,7 @@ fn freeze(
     }
     budget::check_bounded(&predictors, scored, design.caps)?;
     Ok(NewJob {
+        name: None,
         id: Uuid::now_v7(),
         kind,
         caps: Caps { cost: design.caps.cost.or(Some(DEFAULT_MAX_COST)), ..design.caps },
@@ -179,9 +180,10 @@ fn nothing_to_score(dataset: &[Package], min_impressions: u64) -> Invalid {
             "dataset_id",
             format!(
                 "no package has two variants with {min_impressions} impressions or more; add \
-                 outcomes, or upload it with a lower min_impressions"
+                 outcomes, or upload it with a lower minimum of impressions"
             ),
-        ),
+        )
+        .of_kind(InvalidKind::NoEligibleTests),
         eligible => Invalid::new(
             "screen",
             format!("none of the {eligible} eligible packages passes it; use the screen \"all\""),

@@ -80,5 +80,5 @@ pub fn no_provider(model: &Model, has_name: bool) -> Reason {
         )
     };
     let message = format!("No process is making its calls to {}, and {lack}.", model.id());
-    Reason { code: Cause::NoWorker, message, fix }
+    Reason { fix, ..Reason::new(Cause::NoWorker, message) }
 }

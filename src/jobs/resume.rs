@@ -1,6 +1,6 @@
 //! Bringing a stopped job's model settings up to date with the configuration.
 
-use crate::invalid::Invalid;
+use crate::invalid::{Invalid, InvalidKind};
 use crate::providers::{Model, Providers};
 use crate::store::jobs::{Caps, JobRow, NewSettings};
 use crate::store::spec::{Cause, Status};
@@ -32,11 +32,11 @@ pub fn new_settings(
             let id = frozen.id();
             if price.is_none() && caps.calls.or(job.max_calls).is_none() {
                 let message = format!(
-                    "is needed, because {id} has no known price at its new base_url and \
-                     max_cost_usd cannot bound it. Or set its prices under [models.\"{id}\"] in \
+                    "is needed, because {id} has no known price at its new base_url, so \
+                     a cap in dollars cannot bound it. Or set its prices under [models.\"{id}\"] in \
                      the configuration file"
                 );
-                return Err(Invalid::new("max_calls", message));
+                return Err(Invalid::new("max_calls", message).of_kind(InvalidKind::UnpricedModel));
             }
             frozen.reprice(price);
             if job.input_tokens > 0 {

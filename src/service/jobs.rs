@@ -14,9 +14,9 @@ use super::{Error, Result, Service, usd};
 use crate::bounded;
 use crate::corpus::{Package, history};
 use crate::import::Examples;
-use crate::invalid::{Invalid, in_range};
+use crate::invalid::{self, Invalid, in_range};
 use crate::jobs::plan::{self, Chosen, DEFAULT_RULES, Design};
-use crate::jobs::{pool, resume};
+use crate::jobs::{pool, remainder, resume};
 use crate::predict::PredictorSpec;
 use crate::ranker::Lessons;
 use crate::store::idempotency::Idempotency;
@@ -26,10 +26,12 @@ use crate::validity::screen::Screen;
 use crate::validity::study::Rules;
 use crate::{blocking, limits};
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct JobRequest {
     pub dataset_id: Uuid,
+    /// To tell it from other jobs, in lists and in its report.
+    pub name: Option<String>,
     /// Defaults to the built-in ranker.
     #[schema(min_items = 1, max_items = 16)]
     pub predictors: Option<Vec<PredictorSpec>>,
@@ -62,7 +64,7 @@ pub struct JobRequest {
 }
 
 /// New caps for the whole job, its spending so far included.
-#[derive(Debug, Default, Deserialize, ToSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ResumeRequest {
     #[schema(value_type = Option<bounded::Dollars>)]
@@ -84,9 +86,10 @@ pub struct JobQuery {
     pub limit: Option<usize>,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Job {
     pub id: Uuid,
+    pub name: Option<String>,
     pub kind: JobKind,
     pub status: Status,
     /// Why it is paused or has failed; or, while it is queued or running, what it is waiting for.
@@ -106,6 +109,10 @@ pub struct Job {
     pub max_cost_usd: f64,
     pub max_calls: Option<i64>,
     pub seconds_left: Option<f64>,
+    /// About how many more calls it takes, unless other jobs have the answers. Null once it is over.
+    pub calls_to_finish: Option<i64>,
+    /// What those would cost, at the mean cost so far. Null where that is not known.
+    pub cost_to_finish_usd: Option<f64>,
     /// Settings that could not be applied, unknown prices, retiring models, and model versions that changed.
     pub warnings: Vec<String>,
     pub created_at: DateTime<Utc>,
@@ -114,7 +121,7 @@ pub struct Job {
 }
 
 /// Counts planned observations: one for each variant, persona and draw.
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Progress {
     pub done: i64,
     pub failed: i64,
@@ -129,8 +136,10 @@ impl From<JobRow> for Job {
         let pace = row
             .pace
             .filter(|&pace| pace > 0.0 && row.status == Status::Running && row.reason.is_none());
+        let remainder = remainder::of(&row);
         Self {
             id: row.id,
+            name: row.name,
             kind: row.kind,
             status: row.status,
             reason: row.reason.map(|reason| reason.0),
@@ -150,6 +159,8 @@ impl From<JobRow> for Job {
             max_cost_usd: usd(row.max_cost_nanos),
             max_calls: row.max_calls,
             seconds_left: pace.map(|pace| (left / pace).ceil()),
+            calls_to_finish: remainder.as_ref().map(|remainder| remainder.calls),
+            cost_to_finish_usd: remainder.and_then(|remainder| remainder.cost).map(usd),
             warnings: [warnings(&row.spec, &row.model_versions, row.finished_at), row.warnings]
                 .concat(),
             created_at: row.created_at,
@@ -189,7 +200,7 @@ pub(super) fn warnings(
             warn(format!("takes no {setting}, so none is sent."));
         }
         if setup.model.price.is_none() {
-            warn("has no known price, so only max_calls bounds its cost.".to_owned());
+            warn("has no known price, so only the cap on calls bounds its cost.".to_owned());
         }
         setup.model.retirement_notice(today).into_iter().for_each(&mut warn);
         let own = model_versions.iter().filter(|seen| seen.predictor as usize == index);
@@ -221,6 +232,9 @@ impl Service {
         let built_in = [PredictorSpec::default()];
         let predictors =
             self.resolve_all(request.predictors.as_deref().unwrap_or(&built_in)).await?;
+        let name =
+            request.name.as_deref().map(|name| invalid::text("name", name, limits::NAME_CHARS));
+        let name = name.transpose()?.map(str::to_owned);
         in_range("sample", request.sample.unwrap_or(1), 1..=limits::ROWS)?;
         let (source, examples) = self.snapshot(request.dataset_id).await?;
         let has_no_test =
@@ -257,7 +271,7 @@ impl Service {
             let packages = if history { groups_of_sends(examples)? } else { examples.packages };
             plan::evaluation(design, source, &packages)
         };
-        Ok((blocking(plan).await?, predictors))
+        Ok((NewJob { name, ..blocking(plan).await? }, predictors))
     }
 
     pub async fn create_job(

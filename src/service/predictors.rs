@@ -62,9 +62,11 @@ impl Service {
     async fn ranker_id(&self, spec: &RankerSpec) -> Result<Option<Uuid>> {
         let Some(name) = &spec.ranker else { return Ok(spec.ranker_id) };
         if spec.ranker_id.is_some() {
-            return Err(
-                Invalid::new("ranker", "and ranker_id both name a ranker; send only one").into()
-            );
+            return Err(Invalid::new(
+                "ranker",
+                "cannot be sent beside a ranker's id; send only one",
+            )
+            .into());
         }
         let name = invalid::text("ranker", name, limits::NAME_CHARS + 12)?;
         // A name may hold an @ of its own, so it is tried whole first.

@@ -20,6 +20,7 @@ const SILENCE_SECONDS: f64 = 4.0;
 
 pub struct JobRow {
     pub id: Uuid,
+    pub name: Option<String>,
     pub kind: JobKind,
     pub status: Status,
     pub reason: Option<Json<Reason>>,
@@ -60,6 +61,7 @@ pub struct Caps {
 
 pub struct NewJob {
     pub id: Uuid,
+    pub name: Option<String>,
     pub kind: JobKind,
     pub spec: JobSpec,
     pub caps: Caps,
@@ -115,7 +117,7 @@ impl Store {
     ) -> Result<Vec<JobRow>> {
         let sql = sqlx::query_as!(
             JobRow,
-            r#"select id, kind as "kind: _", status as "status: _", reason as "reason: _",
+            r#"select id, name, kind as "kind: _", status as "status: _", reason as "reason: _",
                       spec as "spec: _", total, done, failed, reused, calls, retries, input_tokens,
                       output_tokens, cost_nanos, unconfirmed_nanos, unconfirmed_calls,
                       max_cost_nanos, max_calls, model_versions as "model_versions: _", warnings,
@@ -241,8 +243,8 @@ pub(super) async fn insert(connection: &mut PgConnection, job: &NewJob) -> Resul
         predictors.iter().filter_map(|p| Some(p.model_setup()?.model.id())).collect();
     sqlx::query!(
         "insert into jobs (id, kind, dataset_id, spec, predictor_kinds, models, total,
-                           max_cost_nanos, max_calls)
-         values ($1, $2, $3, $4::text::json, $5, $6, $7, $8, $9)",
+                           max_cost_nanos, max_calls, name)
+         values ($1, $2, $3, $4::text::json, $5, $6, $7, $8, $9, $10)",
         job.id,
         job.kind as JobKind,
         job.spec.dataset.as_ref().map(|dataset| dataset.id),
@@ -251,7 +253,8 @@ pub(super) async fn insert(connection: &mut PgConnection, job: &NewJob) -> Resul
         &models,
         job.total as i64,
         job.caps.cost.unwrap_or(0),
-        job.caps.calls
+        job.caps.calls,
+        job.name
     )
     .execute(&mut *connection)
     .await?;

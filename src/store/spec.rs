@@ -79,6 +79,16 @@ pub struct Reason {
     pub message: String,
     /// What to do about it.
     pub fix: String,
+    /// The cap to raise when resuming, if the job has reached one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub field: Option<CapField>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CapField {
+    MaxCostUsd,
+    MaxCalls,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
@@ -107,8 +117,8 @@ pub enum Cause {
 impl Reason {
     pub fn new(code: Cause, message: impl Into<String>) -> Self {
         let fix = match code {
-            Cause::CostCap => "Resume the job with a higher max_cost_usd.",
-            Cause::CallCap => "Resume the job with a higher max_calls.",
+            Cause::CostCap => "Resume the job with a higher cap on cost.",
+            Cause::CallCap => "Resume the job with a higher cap on calls.",
             Cause::BadKey => "Set the provider's key, restart the service, and resume the job.",
             Cause::Barred => "Ask the vendor for access, or make a new job with another model.",
             Cause::SettingRefused => "Change the setting, restart the service, and resume the job.",
@@ -137,7 +147,9 @@ impl Reason {
             Cause::NoWorker => "Another worker takes over within 15 seconds, if it can write.",
             Cause::Database => "It goes on once the database is back, or has disk space again.",
         };
-        Self { code, message: message.into(), fix: fix.to_owned() }
+        let caps = [(Cause::CostCap, CapField::MaxCostUsd), (Cause::CallCap, CapField::MaxCalls)];
+        let field = caps.into_iter().find_map(|(cause, field)| (cause == code).then_some(field));
+        Self { code, message: message.into(), fix: fix.to_owned(), field }
     }
 
     /// For a job that is still queued or running.

@@ -271,5 +271,5 @@ async fn the_call_cap_says_how_many_calls_are_held_for_a_dead_worker() {
     app.server.stop(Signal::KILL).await;
     app.restart().await;
     let reason = app.stopped(&job).await["reason"].clone();
-    assert!(text(&reason["message"]).contains("max_calls. 20 of them are held"), "{reason}");
+    assert!(text(&reason["message"]).contains("cap on calls. 20 of them are held"), "{reason}");
 }

@@ -61,10 +61,7 @@ async fn a_hang_that_uses_up_the_cap_is_reported_as_a_hang() {
     request["max_cost_usd"] = json!(0.01);
     let reason = app.stopped(&app.start_job(request).await).await["reason"].clone();
     assert_eq!(reason["code"], "provider_unavailable");
-    assert!(
-        text(&reason["message"]).contains("timed out")
-            && text(&reason["fix"]).contains("max_cost_usd")
-    );
+    assert!(text(&reason["message"]).contains("timed out") && reason["field"] == "max_cost_usd");
 }
 
 #[tokio::test]

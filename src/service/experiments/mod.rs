@@ -207,7 +207,7 @@ impl Service {
                 }
             }
             (None, None) => {
-                Err(Invalid::new("variants", "is missing; send texts, or a ranking_id"))?
+                Err(Invalid::new("variants", "is missing; send texts, or start from a ranking"))?
             }
             (_, Some(_)) => Err(Invalid::new(
                 "ranking_id",
@@ -218,7 +218,7 @@ impl Service {
             return Ok(ranking);
         }
         Err(Error::Conflict(format!(
-            "the ranking {} is {}; once it has succeeded, start from its ranking_id",
+            "the ranking {} is {}; once it has succeeded, start from it",
             ranking.id, ranking.status
         )))
     }
