@@ -13,13 +13,16 @@ use http_body_util::BodyExt;
 use indicatif::{ProgressBar, ProgressStyle};
 use reqwest::{Method, RequestBuilder};
 use serde::Serialize;
-use serde_json::Value;
+use serde::de::DeserializeOwned;
 use tower::ServiceExt;
+use uuid::Uuid;
 
+use super::failure::Stopped;
 use super::open::{Opened, stop_signal};
-use super::show::text;
-use super::{Common, Stopped};
+use super::{Common, show};
 use crate::api::{self, Exposure, Problem};
+use crate::service::jobs::Job;
+use crate::store::spec::Status;
 
 #[derive(Args)]
 pub struct Remote {
@@ -76,27 +79,31 @@ impl Client {
             .into())
     }
 
-    pub async fn json(&self, request: RequestBuilder) -> anyhow::Result<Value> {
+    pub async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> anyhow::Result<T> {
         serde_json::from_slice(&self.send(request).await?)
-            .context("the server's answer is not JSON")
+            .context("the server's answer cannot be read; it may be another version of copycast")
     }
 
-    pub async fn get(&self, path: &str) -> anyhow::Result<Value> {
+    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> anyhow::Result<T> {
         self.json(self.request(Method::GET, path)).await
     }
 
-    pub async fn post(&self, path: &str, body: &impl Serialize) -> anyhow::Result<Value> {
+    pub async fn post<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: &impl Serialize,
+    ) -> anyhow::Result<T> {
         self.json(self.request(Method::POST, path).json(body)).await
     }
 
     /// Sees a job to its end, with a progress bar, and works on it here unless the service is
     /// remote. Ctrl-C cancels it, so that nothing goes on spending unwatched.
-    pub async fn finish(&self, job_id: &str) -> anyhow::Result<Value> {
-        let (path, only) = (format!("/v1/jobs/{job_id}"), Some(job_id.parse()?));
+    pub async fn finish(&self, job_id: Uuid) -> anyhow::Result<Job> {
+        let path = format!("/v1/jobs/{job_id}");
         let interrupt = stop_signal()?;
         let workers = self.local.as_ref().map(|(_, Opened { service, .. })| {
             let stop = service.shutdown.child_token();
-            (tokio::spawn(Arc::clone(service).work(only, stop.clone())), stop)
+            (tokio::spawn(Arc::clone(service).work(Some(job_id), stop.clone())), stop)
         });
         let ended = tokio::select! {
             job = self.watch(&path) => job,
@@ -110,10 +117,11 @@ impl Client {
             workers.await?;
         }
         let job = ended?;
-        let reason = format!("{} {}", text(&job["reason"]["message"]), text(&job["reason"]["fix"]));
-        match text(&job["status"]) {
-            "succeeded" => Ok(job),
-            "paused" => {
+        let reason = job.reason.as_ref().map(|why| format!("{} {}", why.message, why.fix));
+        let reason = reason.unwrap_or_default();
+        match job.status {
+            Status::Succeeded => Ok(job),
+            Status::Paused => {
                 let how = "To resume, run the same command again; it takes --max-cost-usd and --max-calls.";
                 Err(Stopped::Paused(format!("job {job_id} is paused. {reason}\n{how}")).into())
             }
@@ -121,37 +129,27 @@ impl Client {
         }
     }
 
-    async fn watch(&self, path: &str) -> anyhow::Result<Value> {
+    async fn watch(&self, path: &str) -> anyhow::Result<Job> {
         let bar = ProgressBar::new(0).with_finish(indicatif::ProgressFinish::AndClear);
         bar.set_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg}")?);
         let (mut pause, mut told) = (Duration::from_millis(10), HashSet::new());
         loop {
-            let job = match self.get(path).await {
+            match self.get::<Job>(path).await {
+                Ok(job) if !job.status.is_active() => return Ok(job),
+                Ok(Job { reason, progress, cost_usd, seconds_left, .. }) => {
+                    if let Some(reason) = reason.filter(|reason| told.insert(reason.code)) {
+                        let said = show::plain(&format!("{} {}", reason.message, reason.fix));
+                        bar.suspend(|| eprintln!("Waiting. {said}"));
+                    }
+                    bar.set_length(progress.total as u64);
+                    bar.set_position((progress.done + progress.failed) as u64);
+                    let left = seconds_left.map(|seconds| format!(", {seconds} s left"));
+                    bar.set_message(show::usd(cost_usd) + &left.unwrap_or_default());
+                }
                 // The job goes on through a database's restart, and so does this.
                 Err(error)
-                    if error
-                        .downcast_ref::<Problem>()
-                        .is_some_and(|p| matches!(p.status, 429 | 503)) =>
-                {
-                    None
-                }
-                job => Some(job?),
-            };
-            if let Some(job) = job {
-                if !matches!(text(&job["status"]), "queued" | "running") {
-                    return Ok(job);
-                }
-                let reason = &job["reason"];
-                if reason.is_object() && told.insert(reason["code"].to_string()) {
-                    let (message, fix) = (text(&reason["message"]), text(&reason["fix"]));
-                    bar.suspend(|| eprintln!("Waiting. {message} {fix}"));
-                }
-                let count = |name: &str| job["progress"][name].as_u64().unwrap_or(0);
-                bar.set_length(count("total"));
-                bar.set_position(count("done") + count("failed"));
-                let left =
-                    job["seconds_left"].as_f64().map(|seconds| format!(", {seconds} s left"));
-                bar.set_message(super::show::usd(&job["cost_usd"]) + &left.unwrap_or_default());
+                    if error.downcast_ref::<Problem>().is_some_and(|p| p.code.is_passing()) => {}
+                Err(error) => return Err(error),
             }
             tokio::time::sleep(pause).await;
             pause = (pause * 2).min(Duration::from_millis(250));

@@ -1,8 +1,8 @@
 //! The commands.
 
-mod audit;
 mod backup;
 mod client;
+mod failure;
 mod keys;
 mod mcp;
 mod open;
@@ -22,12 +22,7 @@ use anyhow::Context;
 use clap::{Args, Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
-use crate::api::Problem;
-use crate::config::ConfigError;
-use crate::import::ImportError;
-use crate::invalid::Invalid;
-use crate::service::{self, bundle};
-use crate::store::backup::BackupError;
+use crate::service::bundle;
 use crate::store::cluster::keeper;
 
 /// Rank headlines before you test them, and check any predictor against real A/B tests.
@@ -86,28 +81,12 @@ enum Command {
     KeepPostgres { bin_dir: PathBuf },
 }
 
-/// An ending that is no failure of the program.
-#[derive(Debug, thiserror::Error)]
-enum Stopped {
-    #[error("{0}")]
-    Paused(String),
-    #[error("interrupted; the same command takes the job up again")]
-    Interrupted,
-}
-
 pub fn main() -> ExitCode {
     let Cli { command, common } = Cli::parse();
     start_logging(matches!(command, Command::Serve(_) | Command::Worker));
     let Err(error) = run(command, &common) else { return ExitCode::SUCCESS };
-    // Our own errors already quote their causes.
-    let mut message = String::new();
-    for cause in error.chain().map(ToString::to_string) {
-        if !message.contains(&cause) {
-            message += &format!(": {cause}");
-        }
-    }
-    eprintln!("copycast{}", message.lines().map(show::plain).collect::<Vec<_>>().join("\n"));
-    ExitCode::from(exit_code(&error))
+    eprintln!("{}", failure::message(&error));
+    ExitCode::from(failure::exit_code(&error))
 }
 
 fn run(command: Command, common: &Common) -> anyhow::Result<()> {
@@ -167,26 +146,6 @@ impl Common {
             Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
             written => Ok(written?),
         }
-    }
-}
-
-fn exit_code(error: &anyhow::Error) -> u8 {
-    let bad_input = error.is::<Invalid>()
-        || error.is::<ImportError>()
-        || error.is::<ConfigError>()
-        || matches!(error.downcast_ref(), Some(BackupError::NotADump(_)))
-        || error
-            .downcast_ref::<Problem>()
-            .is_some_and(|p| matches!(p.status, 400 | 404 | 413 | 422))
-        || matches!(
-            error.downcast_ref(),
-            Some(service::Error::Invalid(_) | service::Error::NotFound(_))
-        );
-    match error.downcast_ref() {
-        Some(Stopped::Paused(_)) => 3,
-        Some(Stopped::Interrupted) => 130,
-        None if bad_input => 2,
-        None => 1,
     }
 }
 

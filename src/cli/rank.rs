@@ -6,12 +6,10 @@ use std::sync::Arc;
 
 use clap::Args;
 use reqwest::Method;
-use serde_json::Value;
 
 use super::client::{Client, Remote};
 use super::predictor::{self, Caps};
-use super::show::{self, text};
-use super::{Common, open};
+use super::{Common, open, show};
 use crate::invalid::Invalid;
 use crate::limits;
 use crate::predict::{FrozenRanker, Method as How, Predictor, PredictorSpec, RankerSpec};
@@ -102,11 +100,11 @@ impl Rank {
                 let field = |at| ScoresRequest::field(first + at);
                 views.extend(views_of(&ranker, &scorer, texts, Priority::Prompt, field)?);
             }
-            serde_json::to_value(Scores::of(&ranker, &texts, &views))?
+            Scores::of(&ranker, &texts, &views)
         } else {
             Client::connect(&self.remote, common).await?.post("/v1/scores", &request).await?
         };
-        common.print(&scores, || show::scores(&scores, &texts))
+        common.print(&scores, || show::ranking::scores(&scores, &texts))
     }
 
     async fn rank(&self, texts: Vec<String>, common: &Common) -> anyhow::Result<()> {
@@ -122,12 +120,12 @@ impl Rank {
         };
         let entries = request.entries()?;
         let ranking = match self.local_ranker()? {
-            Some(ranker) => serde_json::to_value(self.rank_here(&ranker, &entries, common).await?)?,
+            Some(ranker) => self.rank_here(&ranker, &entries, common).await?,
             None => {
                 through_service(&Client::connect(&self.remote, common).await?, &request).await?
             }
         };
-        common.print(&ranking, || show::ranking(&ranking))
+        common.print(&ranking, || show::ranking::describe(&ranking))
     }
 
     async fn rank_here(
@@ -156,14 +154,13 @@ impl Rank {
     }
 }
 
-async fn through_service(client: &Client, request: &RankingRequest) -> anyhow::Result<Value> {
+async fn through_service(client: &Client, request: &RankingRequest) -> anyhow::Result<Ranking> {
     let create = client.request(Method::POST, "/v1/rankings").header("prefer", "wait=0");
-    let mut ranking = client.json(create.json(request)).await?;
-    if let Some(job_id) = ranking["job_id"].as_str() {
+    let mut ranking: Ranking = client.json(create.json(request)).await?;
+    if let Some(job_id) = ranking.job_id {
         client.finish(job_id).await?;
-        ranking = client.get(&format!("/v1/rankings/{}", text(&ranking["id"]))).await?;
+        ranking = client.get(&format!("/v1/rankings/{}", ranking.id)).await?;
     }
-    anyhow::ensure!(ranking["status"] == "succeeded", "{}", text(&ranking["reason"]["message"]));
     Ok(ranking)
 }
 

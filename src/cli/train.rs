@@ -5,13 +5,19 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::Common;
 use super::client::{Client, Remote};
-use super::show::{self, items, text};
+use super::show::{self, validity};
 use super::upload::FileOptions;
 use crate::invalid::Invalid;
+use crate::ranker::{Assessment, Encoder};
+use crate::service::jobs::{Job, ResumeRequest};
+use crate::service::page::Page;
+use crate::service::rankers::{Ranker, RankerRequest};
+use crate::store::spec::Status;
+use crate::validity::patterns::Patterns;
 use crate::{blocking, ranker};
 
 #[derive(Args)]
@@ -28,70 +34,69 @@ pub struct Train {
     out: Option<PathBuf>,
     /// english, large or multilingual [default: by the language of the texts]
     #[arg(long, value_name = "NAME")]
-    encoder: Option<ranker::Encoder>,
+    encoder: Option<Encoder>,
     #[command(flatten)]
     remote: Remote,
     #[command(flatten)]
     file_options: FileOptions,
 }
 
+#[derive(Serialize)]
+struct Stored {
+    #[serde(flatten)]
+    ranker: Ranker,
+    patterns: Patterns,
+}
+
+#[derive(Serialize)]
+struct Written<'a> {
+    file: &'a Path,
+    hash: &'a str,
+    encoder: Encoder,
+    validity: Assessment,
+    patterns: Patterns,
+}
+
+/// `usage` is the option of `rank` that names the ranker.
+fn describe(found: &Assessment, patterns: &Patterns, encoder: Encoder, usage: &str) -> String {
+    format!(
+        "{}\n\n{}\n\nIts encoder is {}. Rank with it:\n  copycast rank {usage} TEXT TEXT",
+        validity::assessment(found),
+        validity::patterns(patterns),
+        encoder.name()
+    )
+}
+
 impl Train {
     pub async fn run(self, common: &Common) -> anyhow::Result<()> {
-        let (ranker, usage) = match &self.out {
-            Some(out) => {
-                (self.write(out, common).await?, format!("--ranker-file {}", out.display()))
-            }
-            None => {
-                let ranker = self.store(common).await?;
-                let usage = format!(
-                    "--predictor {}",
-                    show::shell_word(&format!("ranker:{}", text(&ranker["name"])))
-                );
-                (ranker, usage)
-            }
-        };
-        common.print(&ranker, || {
-            format!(
-                "{}\n\n{}\n\nIts encoder is {}. Rank with it:\n  copycast rank {usage} TEXT TEXT",
-                show::assessment(&ranker["validity"]),
-                show::patterns(&ranker["patterns"]),
-                text(&ranker["encoder"])
-            )
-        })
+        match &self.out {
+            Some(out) => self.write(out, common).await,
+            None => self.store(common).await,
+        }
     }
 
-    async fn store(&self, common: &Common) -> anyhow::Result<Value> {
+    async fn store(&self, common: &Common) -> anyhow::Result<()> {
         let client = Client::connect(&self.remote, common).await?;
         let dataset = self.file_options.upload(&client, &self.files, common).await?;
-        let rankers = client.get("/v1/rankers?limit=1000").await?;
-        let unfinished = items(&rankers["data"]).find(|ranker| {
-            ranker["dataset_id"] == dataset["id"]
-                && ranker["name"] == self.name.as_deref().unwrap_or(text(&dataset["name"]))
-                && self.encoder.is_none_or(|encoder| ranker["encoder"] == encoder.name())
-                && ranker["job_id"].is_string()
-                && !matches!(text(&ranker["status"]), "succeeded" | "failed")
-        });
-        let ranker = match unfinished {
-            Some(ranker) => {
-                client
-                    .post(&format!("/v1/jobs/{}/resume", text(&ranker["job_id"])), &json!({}))
-                    .await?;
-                ranker.clone()
-            }
-            None => {
-                client
-                    .post("/v1/rankers", &json!({"dataset_id": dataset["id"], "name": self.name, "encoder": self.encoder}))
-                    .await?
-            }
+        let request = RankerRequest {
+            dataset_id: dataset.id,
+            name: self.name.clone(),
+            encoder: self.encoder,
         };
-        client.finish(text(&ranker["job_id"])).await?;
-        let mut ranker = client.get(&format!("/v1/rankers/{}", text(&ranker["id"]))).await?;
-        ranker["patterns"] =
-            client.get(&format!("/v1/datasets/{}/patterns", text(&dataset["id"]))).await?;
-        Ok(ranker)
+        let started = start(&client, &request, &dataset.name).await?;
+        client.finish(started.job_id.context("its training job has been deleted")?).await?;
+
+        let stored = Stored {
+            ranker: client.get(&format!("/v1/rankers/{}", started.id)).await?,
+            patterns: client.get(&format!("/v1/datasets/{}/patterns", dataset.id)).await?,
+        };
+        let Ranker { name, encoder, validity, .. } = &stored.ranker;
+        let validity = validity.as_ref().context("the ranker was not trained")?;
+        let usage = format!("--predictor {}", show::shell_word(&format!("ranker:{name}")));
+        common.print(&stored, || describe(validity, &stored.patterns, *encoder, &usage))
     }
 
-    async fn write(&self, out: &Path, common: &Common) -> anyhow::Result<Value> {
+    async fn write(&self, out: &Path, common: &Common) -> anyhow::Result<()> {
         let examples = self.file_options.examples(&self.files)?;
         let min_impressions = self.file_options.min_impressions(&examples);
         let lessons = ranker::Lessons::from(examples);
@@ -116,8 +121,29 @@ impl Train {
         })
         .await?;
         std::fs::write(out, ranker.to_bytes())?;
-        Ok(
-            json!({"file": out, "hash": ranker.hash(), "encoder": encoder, "validity": validity, "patterns": patterns}),
-        )
+        let written = Written { file: out, hash: ranker.hash(), encoder, validity, patterns };
+        let usage = format!("--ranker-file {}", out.display());
+        common.print(&written, || describe(&written.validity, &written.patterns, encoder, &usage))
     }
+}
+
+/// Continues an unfinished training of this very ranker, or starts one.
+async fn start(
+    client: &Client,
+    request: &RankerRequest,
+    dataset_name: &str,
+) -> anyhow::Result<Ranker> {
+    let rankers: Page<Ranker> = client.get("/v1/rankers?limit=1000").await?;
+    let unfinished = rankers.data.into_iter().find_map(|ranker| {
+        let is_same = ranker.dataset_id == request.dataset_id
+            && ranker.name == request.name.as_deref().unwrap_or(dataset_name)
+            && request.encoder.is_none_or(|encoder| ranker.encoder == encoder);
+        let is_over = matches!(ranker.status, Status::Succeeded | Status::Failed);
+        Some((ranker.job_id.filter(|_| is_same && !is_over)?, ranker))
+    });
+    let Some((job_id, ranker)) = unfinished else {
+        return client.post("/v1/rankers", request).await;
+    };
+    client.post::<Job>(&format!("/v1/jobs/{job_id}/resume"), &ResumeRequest::default()).await?;
+    Ok(ranker)
 }

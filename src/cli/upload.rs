@@ -7,14 +7,13 @@ use anyhow::Context;
 use clap::Args;
 use reqwest::Method;
 use reqwest::multipart::{Form, Part};
-use serde::{Deserialize, Serializer};
+use serde::Serializer;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::client::Client;
-use super::{Common, audit, open};
-use crate::api::Problem;
-use crate::import::{Choices, Examples, ImportError, Importer, Question, Spelling, UploadOption};
+use super::{Common, open, show};
+use crate::import::{Choices, Examples, Importer, UploadOption};
 use crate::invalid::Invalid;
 use crate::limits;
 use crate::service::datasets::Dataset;
@@ -41,7 +40,7 @@ impl FileOptions {
         client: &Client,
         files: &[PathBuf],
         common: &Common,
-    ) -> anyhow::Result<Value> {
+    ) -> anyhow::Result<Dataset> {
         let key = self.idempotency_key(files)?;
         let mut form = Form::new();
         for path in files {
@@ -53,17 +52,9 @@ impl FileOptions {
         let request = request.query(&[self.corpus.as_ref().map(|corpus| ("corpus", corpus))]);
         let request = request.header("idempotency-key", key);
         let request = if files.is_empty() { request } else { request.multipart(form) };
-        let answer =
-            client.json(request).await.map_err(|error| match error.downcast_ref::<Problem>() {
-                Some(Problem { questions, .. }) if !questions.is_empty() => {
-                    with_flags(questions).into()
-                }
-                _ => error,
-            })?;
-        let dataset =
-            Dataset::deserialize(&answer).context("the server is another version of copycast")?;
-        common.tell(&audit::describe(&dataset));
-        Ok(answer)
+        let dataset = client.json(request).await?;
+        common.tell(&show::audit::describe(&dataset));
+        Ok(dataset)
     }
 
     /// Reads the files here, and stores nothing.
@@ -76,11 +67,7 @@ impl FileOptions {
                 let message = format!("is over the limit of {} MiB", limits::UPLOAD_BYTES >> 20);
                 return Err(Invalid::new(path.display().to_string(), message).into());
             }
-            let added = importer.add_examples(bytes).map_err(|error| match error {
-                ImportError::Questions(questions) => with_flags(&questions),
-                other => other,
-            });
-            added.with_context(|| path.display().to_string())?;
+            importer.add_examples(bytes).with_context(|| path.display().to_string())?;
         }
         Ok(importer.examples())
     }
@@ -120,8 +107,4 @@ impl FileOptions {
         }
         Ok(format!("{}-0", hex::encode(hash.finalize())))
     }
-}
-
-fn with_flags(questions: &[Question]) -> ImportError {
-    ImportError::File(Question::sentences(questions, Spelling::Flag))
 }

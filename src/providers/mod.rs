@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use call::{CallError, Fault, Flaw, Question, Reply, Usage};
-pub use model::{Model, Nanos};
+pub use model::{Model, Nanos, Price};
 pub use provider::Provider;
 
 use crate::config::{Config, ConfigError, ModelConfig, ProviderConfig, Vendor};

@@ -24,4 +24,4 @@ pub use explain::Word;
 pub use file::FileError;
 pub use heads::{FOLDS, Heads, Judged, Ranker, View};
 pub use scorer::{Priority, Scorer};
-pub use train::{Assessment, Lessons, TrainError, check_trainable, train};
+pub use train::{Assessment, JudgedOn, Lessons, TrainError, check_trainable, train};

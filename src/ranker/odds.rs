@@ -53,7 +53,7 @@ pub struct Odds {
 /// prove it, by the rule that ends an experiment.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Call {
+pub enum RankingVerdict {
     Clear,
     TooClose,
 }
@@ -145,14 +145,18 @@ impl Odds {
         order
     }
 
-    pub fn call(&self, contenders: &[Contender]) -> Call {
+    pub fn verdict(&self, contenders: &[Contender]) -> RankingVerdict {
         let counts: Vec<Counts> = contenders.iter().map(|contender| contender.counts).collect();
         let is_proven = |favourite: usize| {
             self.ctr_source != CtrSource::Counts
                 || sequential::winner(&[&counts], counts.len()) == Some(favourite)
         };
         let favourite = self.win_probability.iter().position(|&odds| odds >= CLEAR);
-        if favourite.is_some_and(is_proven) { Call::Clear } else { Call::TooClose }
+        if favourite.is_some_and(is_proven) {
+            RankingVerdict::Clear
+        } else {
+            RankingVerdict::TooClose
+        }
     }
 
     pub fn typical_ctr(&self) -> f64 {

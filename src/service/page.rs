@@ -8,7 +8,7 @@ use crate::invalid::{Invalid, in_range};
 use crate::limits;
 use crate::store::Window;
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Page<T> {
     pub data: Vec<T>,
     /// Pass it as `cursor` for the next page; null on the last.

@@ -16,7 +16,7 @@ use crate::store::rankers::RankerRow;
 use crate::store::spec::Status;
 use crate::{blocking, limits};
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RankerRequest {
     pub dataset_id: Uuid,
@@ -27,7 +27,7 @@ pub struct RankerRequest {
     pub encoder: Option<Encoder>,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Ranker {
     pub id: Uuid,
     pub name: String,

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-pub use assess::Assessment;
+pub use assess::{Assessment, JudgedOn};
 pub use lessons::Lessons;
 
 use super::encoder::{Encoder, Tokens, TooLong};

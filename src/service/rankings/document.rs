@@ -10,7 +10,7 @@ use super::request::{Entry, first_copies};
 use crate::corpus::Counts;
 use crate::invalid::excerpt;
 use crate::predict::{Predictor, UsedPredictor};
-use crate::ranker::odds::{Call, Contender, Lift, LiveTest, Odds, ranks};
+use crate::ranker::odds::{Contender, Lift, LiveTest, Odds, RankingVerdict, ranks};
 use crate::ranker::{Encoder, Word};
 use crate::store::spec::{Reason, Status};
 use crate::validity::stats::tie_rounded;
@@ -24,7 +24,7 @@ pub struct Ranking {
     /// Best first. Empty until the ranking has succeeded.
     pub variants: Vec<Ranked>,
     /// Null for a predictor without calibration.
-    pub verdict: Option<Call>,
+    pub verdict: Option<RankingVerdict>,
     /// What the odds rest on. Null where there are none.
     pub odds_basis: Option<OddsBasis>,
     /// The test that would settle a ranking which is too close.
@@ -145,9 +145,10 @@ impl Ranking {
         self.variants = ranked.collect();
         self.variants.sort_by_key(|variant| (variant.rank, variant.copy_of.is_some()));
         let odds = odds.filter(|_| contenders.len() > 1);
-        self.verdict = odds.as_ref().map(|odds| odds.call(&contenders));
-        let live_test =
-            odds.filter(|_| self.verdict == Some(Call::TooClose)).and_then(|odds| odds.live_test());
+        self.verdict = odds.as_ref().map(|odds| odds.verdict(&contenders));
+        let live_test = odds
+            .filter(|_| self.verdict == Some(RankingVerdict::TooClose))
+            .and_then(|odds| odds.live_test());
         self.live_test = live_test.map(|test| LiveTest {
             variants: test.variants.iter().map(|&at| firsts[at]).collect(),
             ..test

@@ -1,6 +1,6 @@
 //! A dataset's audit as text for people.
 
-use super::show::lines;
+use super::lines;
 use crate::import::{FileReport, Mapping};
 use crate::service::datasets::{Audit, Dataset};
 use crate::validity::audit::{HistoryAudit, Screening, Totals};
