@@ -8,6 +8,7 @@ use uuid::Uuid;
 use super::basis::OddsBasis;
 use super::document::{PersonaScore, Ranking, Scored};
 use super::request::{Entry, RankingRequest, first_copies};
+use super::stored::{self, StoredRanking};
 use crate::corpus::{Package, Variant};
 use crate::jobs::{CompleteRanking, Halt, plan};
 use crate::predict::Predictor;
@@ -23,7 +24,7 @@ use crate::validity::study::Study;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Pending {
-    ranking: Ranking,
+    ranking: StoredRanking,
     entries: Vec<Entry>,
     assumed_ctr: Option<f64>,
     /// Where release 0.1 kept what is now in the ranking's `odds_basis`.
@@ -51,28 +52,32 @@ impl Service {
         let package = Package { key: ranking.id.to_string(), variants, ..Default::default() };
         let job = plan::ranking(predictor, package, request.reuse.unwrap_or(true), caps)?;
         ranking.job_id = Some(job.id);
-        let pending =
-            Pending { ranking, entries, assumed_ctr: request.assumed_ctr, calibration: None };
+        let pending = Pending {
+            ranking: ranking.clone().into(),
+            entries,
+            assumed_ctr: request.assumed_ctr,
+            calibration: None,
+        };
         let row = RankingRow {
-            id: pending.ranking.id,
+            id: ranking.id,
             job_id: Some(job.id),
             pending: Some(serde_json::to_string(&pending)?),
             result: None,
-            created_at: pending.ranking.created_at,
+            created_at: ranking.created_at,
         };
         self.store.insert_ranking(&row, Some(&job), idempotency).await?;
-        Ok(pending.ranking)
+        Ok(ranking)
     }
 
     /// The ranking as its job now stands. Only the job's last task completes it.
     pub(super) async fn follow_job(&self, job_id: Uuid, pending: Pending) -> Result<Ranking> {
-        let job = self.job_row(job_id).await?;
+        let (job, ranking) = (self.job_row(job_id).await?, Ranking::from(pending.ranking));
         if job.status != Status::Succeeded {
-            return Ok(pending.ranking.with_state_of(job));
+            return Ok(ranking.with_state_of(job));
         }
         // It was completed between the two reads.
-        let result = self.store.ranking(pending.ranking.id).await?.and_then(|row| row.result);
-        Ok(serde_json::from_str(&result.ok_or(Error::NotFound("ranking"))?)?)
+        let result = self.store.ranking(ranking.id).await?.and_then(|row| row.result);
+        Ok(stored::from_json(&result.ok_or(Error::NotFound("ranking"))?)?)
     }
 
     async fn completed_ranking(&self, job_id: Uuid) -> Result<String> {
@@ -81,11 +86,12 @@ impl Service {
         let pending: Pending = serde_json::from_str(&pending.ok_or(Error::NotFound("ranking"))?)?;
         let scored = scores(&self.study(&job).await?, &pending.entries)
             .ok_or_else(|| anyhow::anyhow!("a variant of a finished ranking has no score"))?;
-        let mut ranking = Ranking { reason: None, ..pending.ranking.with_state_of(job) };
+        let mut ranking =
+            Ranking { reason: None, ..Ranking::from(pending.ranking).with_state_of(job) };
         ranking.odds_basis =
             ranking.odds_basis.or(pending.calibration.map(OddsBasis::of_earlier_job));
         ranking.complete(&pending.entries, scored, pending.assumed_ctr);
-        Ok(serde_json::to_string(&ranking)?)
+        Ok(stored::to_json(&ranking)?)
     }
 }
 

@@ -15,7 +15,7 @@ use crate::ranker::{Encoder, Word};
 use crate::store::spec::{Reason, Status};
 use crate::validity::stats::tie_rounded;
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Ranking {
     pub id: Uuid,
     /// Always `succeeded`, unless the ranking waits for a model.
@@ -39,7 +39,7 @@ pub struct Ranking {
     pub created_at: DateTime<Utc>,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Ranked {
     /// The position in the request.
     pub index: usize,

@@ -5,6 +5,7 @@ mod by_model;
 pub mod by_ranker;
 pub mod document;
 pub mod request;
+mod stored;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -72,7 +73,7 @@ impl Service {
         if let Some(ranker) = ranker.filter(|_| explain) {
             ranking = self.explained(ranker, ranking).await?;
         }
-        let result = Some(serde_json::to_string(&ranking)?);
+        let result = Some(stored::to_json(&ranking)?);
         let row = RankingRow {
             id: ranking.id,
             job_id: None,
@@ -146,7 +147,7 @@ impl Service {
         let ranking = self.up_to_date(row).await?;
         if !explain || ranking.variants.iter().any(|variant| !variant.words.is_empty()) {
             return Ok(ranking);
-        } else if ranking.predictor.kind != "ranker" {
+        } else if ranking.predictor.ranker_hash.is_none() {
             return Err(only_for_a_ranker().into());
         }
         self.explained(self.ranker_behind(&ranking).await?, ranking).await
@@ -187,7 +188,7 @@ impl Service {
             (Some(job_id), Some(pending)) => {
                 self.follow_job(job_id, serde_json::from_str(&pending)?).await
             }
-            _ => Ok(serde_json::from_str(&row.result.unwrap_or_default())?),
+            _ => Ok(stored::from_json(&row.result.unwrap_or_default())?),
         }
     }
 }
