@@ -273,3 +273,27 @@ async fn the_call_cap_says_how_many_calls_are_held_for_a_dead_worker() {
     let reason = app.stopped(&job).await["reason"].clone();
     assert!(text(&reason["message"]).contains("cap on calls. 20 of them are held"), "{reason}");
 }
+
+#[tokio::test]
+async fn a_paused_job_says_how_much_more_it_needs() {
+    let fake = Fake::start().await;
+    let app = App::with_config(&fake.config("")).await;
+    let asked = ["baseline", "listwise"].map(|kind| json!({"kind": kind, "model": "fake/priced"}));
+    let job = json!({
+        "dataset_id": app.dataset(made_up::csv(20, 3)).await,
+        "name": " Spring pilot ",
+        "predictors": [asked[0], asked[1], {"kind": "length"}],
+        "screen": "all",
+        "max_calls": 500,
+    });
+    let job = app.start_job(job).await;
+    let paused = app.stopped(&job).await;
+    assert_eq!(paused["name"], "Spring pilot");
+    assert_eq!(paused["reason"]["field"], "max_calls");
+
+    app.post(&format!("{job}/resume"), json!({"max_calls": 5_000})).await.json(200);
+    assert_eq!(app.succeeded(&job).await["calls_to_finish"], Value::Null);
+    let needed = (fake.count() - 500) as f64;
+    assert_near(&paused["calls_to_finish"], needed, 0.05 * needed);
+    assert_near(&paused["cost_to_finish_usd"], needed * CALL_USD, 0.05 * needed * CALL_USD);
+}

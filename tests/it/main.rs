@@ -31,6 +31,7 @@ mod merging;
 mod misreads;
 mod odds;
 mod openapi;
+mod problems;
 mod rankers;
 mod rankings;
 mod real_data;
