@@ -39,6 +39,8 @@ use outcome::PredictorState;
 pub const UNFLUSHED: usize = 128;
 /// How long results gather before they are reported, unless half of that room is taken first.
 const GATHER: Duration = Duration::from_millis(25);
+/// Tasks are claimed for about this many reports at a time, which spares the rest five statements.
+const REPORTS_PER_CLAIM: usize = 12;
 
 type ReportResult = Result<Option<(Grant, Prepared)>, StoreError>;
 
@@ -202,10 +204,13 @@ impl Run {
         self.in_flight.spawn(async move { (finished.await, reserved) }.in_current_span());
     }
 
-    /// How many more calls it would take to be far enough ahead.
-    fn shortfall(&self) -> usize {
+    /// How many more calls to claim: none until it runs short, and then more the faster they go.
+    fn calls_wanted(&self) -> usize {
         let held = self.queue.len() + self.delayed.len();
-        if self.stopping { 0 } else { (self.ahead + UNFLUSHED / 2).saturating_sub(held) }
+        match (self.ahead + UNFLUSHED / 2).saturating_sub(held) {
+            shortfall if shortfall == 0 || self.stopping => 0,
+            shortfall => shortfall + REPORTS_PER_CLAIM * self.unflushed.len(),
+        }
     }
 
     fn report_due(&self) -> Instant {
@@ -239,12 +244,17 @@ impl Run {
             .reservation
             .request(upcoming.map(|call| self.predictors[&call.predictor].worst(call)));
         funds.failing = self.predictors.values().find_map(PredictorState::failing);
+        let (mut work, wanted) = (std::mem::take(&mut self.work), self.calls_wanted());
+        // At full speed, finished tasks wait for the next claim. Their observations do not.
+        if wanted == 0 && !self.stopping && self.unflushed.len() >= UNFLUSHED / 4 {
+            self.work.finished_tasks = std::mem::take(&mut work.finished_tasks);
+        }
         Report {
             sequence: self.sequence,
-            work: std::mem::take(&mut self.work),
+            work,
             funds,
             held: self.open.keys().copied().collect(),
-            claim: self.shortfall().div_ceil(per_task) as i64,
+            claim: wanted.div_ceil(per_task) as i64,
             waiting,
             release: false,
         }
