@@ -10,6 +10,7 @@ use utoipa_axum::routes;
 
 use super::extract::{Id, IdPath, IdempotencyKey, Posted, Query};
 use super::{Answer, App, Problem, ProblemCode, Routes};
+use crate::service::estimate::Estimate;
 use crate::service::page::{Page, Paging};
 use crate::service::rankings::RankingRequest;
 use crate::service::rankings::document::Ranking;
@@ -21,6 +22,7 @@ const LONGEST_WAIT_SECONDS: u64 = 300;
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(create_ranking, list_rankings))
+        .routes(routes!(estimate_ranking))
         .routes(routes!(get_ranking, delete_ranking))
 }
 
@@ -48,6 +50,16 @@ async fn create_ranking(
         }
         _ => Ok(respond(ranking)),
     }
+}
+
+/// See the calls and cost that a ranking would take, and start nothing.
+#[utoipa::path(post, path = "/v1/rankings/estimate", tag = "rankings", request_body = RankingRequest,
+    responses((status = OK, description = "What it would take", body = Estimate)))]
+async fn estimate_ranking(
+    State(service): App,
+    Posted(request, _): Posted<RankingRequest>,
+) -> Answer<Json<Estimate>> {
+    Ok(Json(service.estimate_ranking(&request).await?))
 }
 
 fn patience(headers: &HeaderMap) -> Duration {

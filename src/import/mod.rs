@@ -168,9 +168,15 @@ impl Importer {
     }
 
     fn add_sheets(&mut self, Sheets { tables, encoding }: Sheets) -> Result<(), ImportError> {
-        let table = blocks::flatten(self.choose_sheet(tables)?, &mut self.allowance)?;
+        let names: Vec<_> = tables.iter().map(|table| table.name.clone()).collect();
+        let table = self.choose_sheet(tables)?;
+        let chosen = table.name.clone();
+        let table = blocks::flatten(table, &mut self.allowance)?;
         let mut next = rows::read(&table, &self.choices, &self.earlier, &mut self.allowance)?;
         next.report.encoding = encoding.map(str::to_owned);
+        if names.len() > 1 {
+            (next.report.sheet, next.report.sheets) = (Some(chosen), names);
+        }
         next.choices.encoding = next.choices.encoding.or(self.earlier.encoding.clone());
         next.choices.sheet = next.choices.sheet.or(self.earlier.sheet.clone());
         let Some(all) = &mut self.imported else {

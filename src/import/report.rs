@@ -19,6 +19,12 @@ pub struct FileReport {
     pub tool: Option<String>,
     /// Null for a workbook, or when the source is no table.
     pub encoding: Option<String>,
+    /// The sheet that was read, of a workbook with several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sheet: Option<String>,
+    /// All of that workbook's sheets.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sheets: Vec<String>,
     /// How dates such as 3/5/2026 were read; null when there are none.
     pub date_order: Option<DateOrder>,
     /// Null when nothing is known but that there are impressions and clicks.

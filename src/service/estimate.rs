@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 use super::jobs::{JobRequest, warnings};
 use super::{Result, Service, usd};
 use crate::blocking;
+use crate::jobs::plan::Chosen;
 use crate::jobs::reuse::{Reuse, StoredAnswers};
 use crate::predict::{AnswerKeys, ModelSetup};
 use crate::providers::Nanos;
@@ -86,9 +87,13 @@ impl Effort {
 
 impl Service {
     pub async fn estimate_job(&self, request: &JobRequest) -> Result<Estimate> {
-        const TASKS_AT_ONCE: usize = 512;
         let _turn = self.heavy.turn().await?;
         let (job, chosen) = self.plan_job(request).await?;
+        self.estimate(job, chosen).await
+    }
+
+    pub(super) async fn estimate(&self, job: NewJob, chosen: Vec<Chosen>) -> Result<Estimate> {
+        const TASKS_AT_ONCE: usize = 512;
         let job = Arc::new(job);
         let mut tallies = vec![Tally::default(); chosen.len()];
         let reuse = Reuse::of(&self.resources, &job.spec).await?;

@@ -96,6 +96,22 @@ async fn a_ranking_stops_at_its_cap_too() {
 }
 
 #[tokio::test]
+async fn a_ranking_is_estimated_without_starting_and_keeps_its_texts_while_paused() {
+    let fake = Fake::start().await;
+    let app = App::with_config(&fake.config("")).await;
+    let counted = json!({"text": "Two", "impressions": 90, "clicks": 3});
+    let mut request = json!({"variants": ["One", counted, "One"], "max_calls": 10});
+    assert_eq!(app.post("/v1/rankings/estimate", request.clone()).await.json(200)["calls"], 0);
+    request["predictor"] = json!({"kind": "baseline", "model": "fake/priced"});
+    let estimate = app.post("/v1/rankings/estimate", request.clone()).await.json(200);
+    assert_eq!(json!([estimate["calls"], estimate["within_caps"]]), json!([60, false]));
+    assert_eq!((fake.count(), app.all("/v1/rankings", 5).await.len()), (0, 0));
+
+    let paused = app.post("/v1/rankings", request).await.json(202);
+    assert_eq!((&paused["asked"][0]["text"], &paused["asked"][1]), (&json!("One"), &counted));
+}
+
+#[tokio::test]
 async fn three_workers_respect_one_rate_limit_and_one_cap() {
     let fake = Fake::start().await;
     let app = App::with_config(&fake.config("requests_per_minute = 12000")).await;

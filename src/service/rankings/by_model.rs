@@ -13,9 +13,10 @@ use crate::corpus::{Package, Variant};
 use crate::jobs::{CompleteRanking, Halt, plan};
 use crate::predict::Predictor;
 use crate::service::jobs::Job;
+use crate::service::packages::CountedText;
 use crate::service::{Error, Result, Service};
 use crate::store::idempotency::Idempotency;
-use crate::store::jobs::{Caps, JobRow};
+use crate::store::jobs::{Caps, JobRow, NewJob};
 use crate::store::rankings::RankingRow;
 use crate::store::spec::Status;
 use crate::validity::calibration::Calibration;
@@ -42,15 +43,8 @@ impl Service {
         caps: Caps,
         idempotency: Option<&Idempotency>,
     ) -> Result<Ranking> {
-        let variant = |text: &str| Variant { text: text.to_owned(), ..Variant::default() };
-        let mut variants: Vec<Variant> = Vec::new();
-        for text in asked_texts(&entries) {
-            if variants.iter().all(|other| other.text != text) {
-                variants.push(variant(text));
-            }
-        }
-        let package = Package { key: ranking.id.to_string(), variants, ..Default::default() };
-        let job = plan::ranking(predictor, package, request.reuse.unwrap_or(true), caps)?;
+        let job = plan_job(ranking.id, request, &entries, predictor, caps)?;
+        ranking.asked = asked(&entries);
         ranking.job_id = Some(job.id);
         let pending = Pending {
             ranking: ranking.clone().into(),
@@ -73,7 +67,7 @@ impl Service {
     pub(super) async fn follow_job(&self, job_id: Uuid, pending: Pending) -> Result<Ranking> {
         let (job, ranking) = (self.job_row(job_id).await?, Ranking::from(pending.ranking));
         if job.status != Status::Succeeded {
-            return Ok(ranking.with_state_of(job));
+            return Ok(Ranking { asked: asked(&pending.entries), ..ranking.with_state_of(job) });
         }
         // It was completed between the two reads.
         let result = self.store.ranking(ranking.id).await?.and_then(|row| row.result);
@@ -109,6 +103,32 @@ impl Ranking {
         let Job { status, reason, warnings, cost_usd, .. } = job.into();
         Self { status, reason, warnings, cost_usd, ..self }
     }
+}
+
+pub(super) fn plan_job(
+    ranking_id: Uuid,
+    request: &RankingRequest,
+    entries: &[Entry],
+    predictor: Predictor,
+    caps: Caps,
+) -> Result<NewJob> {
+    let mut variants: Vec<Variant> = Vec::new();
+    for text in asked_texts(entries) {
+        if variants.iter().all(|other| other.text != text) {
+            variants.push(Variant { text: text.to_owned(), ..Variant::default() });
+        }
+    }
+    let package = Package { key: ranking_id.to_string(), variants, ..Default::default() };
+    Ok(plan::ranking(predictor, package, request.reuse.unwrap_or(true), caps)?)
+}
+
+fn asked(entries: &[Entry]) -> Vec<CountedText> {
+    let counted = |entry: &Entry| {
+        let counts = Some(entry.outcome).filter(|counts| counts.impressions > 0);
+        let (impressions, clicks) = counts.map(|c| (c.impressions, c.clicks)).unzip();
+        CountedText { text: entry.text.clone(), impressions, clicks }
+    };
+    entries.iter().map(counted).collect()
 }
 
 /// For each entry, the text that the model is asked about. Copies share one.

@@ -12,6 +12,7 @@ use crate::invalid::excerpt;
 use crate::predict::{Predictor, UsedPredictor};
 use crate::ranker::odds::{Contender, Lift, LiveTest, Odds, RankingVerdict, ranks};
 use crate::ranker::{Encoder, Word};
+use crate::service::packages::CountedText;
 use crate::store::spec::{Reason, Status};
 use crate::validity::stats::tie_rounded;
 
@@ -23,6 +24,9 @@ pub struct Ranking {
     pub predictor: UsedPredictor,
     /// Best first. Empty until the ranking has succeeded.
     pub variants: Vec<Ranked>,
+    /// The request's variants, for as long as `variants` is empty.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub asked: Vec<CountedText>,
     /// Null for a predictor without calibration.
     pub verdict: Option<RankingVerdict>,
     /// What the odds rest on. Null where there are none.
@@ -90,6 +94,7 @@ impl Ranking {
             predictor: predictor.used(),
             odds_basis,
             variants: Vec::new(),
+            asked: Vec::new(),
             verdict: None,
             live_test: None,
             warnings: Vec::new(),

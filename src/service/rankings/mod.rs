@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use uuid::Uuid;
 
+use super::estimate::Estimate;
 use super::jobs::caps;
 use super::page::{Page, Paging};
 use super::{Created, Error, Result, Service};
@@ -83,6 +84,16 @@ impl Service {
         };
         self.store.insert_ranking(&row, None, idempotency).await?;
         Ok(ranking)
+    }
+
+    /// What a ranking would take. Nothing is started or stored.
+    pub async fn estimate_ranking(&self, request: &RankingRequest) -> Result<Estimate> {
+        let (entries, caps) = (request.entries()?, caps(request.max_cost_usd, request.max_calls)?);
+        let spec = request.predictor.clone().unwrap_or_default();
+        let (predictor, _) =
+            self.resolve(&spec).await.map_err(|error| error.within("predictor"))?;
+        let job = by_model::plan_job(Uuid::nil(), request, &entries, predictor.clone(), caps)?;
+        self.estimate(job, vec![(predictor, None)]).await
     }
 
     /// A ranking to start an experiment from. Only one that asks a model is stored, with its job.

@@ -46,28 +46,70 @@ struct StoredVariant {
     words: Vec<Word>,
 }
 
-/// Conversions both ways between two structs. A field that only one of them has fails to compile.
-macro_rules! convertible {
-    ($a:ident, $b:ident, { $($same:ident),* } $(, $list:ident)?) => {
-        convertible!($a => $b, { $($same),* } $(, $list)?);
-        convertible!($b => $a, { $($same),* } $(, $list)?);
-    };
-    ($from:ident => $to:ident, { $($same:ident),* } $(, $list:ident)?) => {
-        impl From<$from> for $to {
-            fn from($from { $($same,)* $($list)? }: $from) -> Self {
-                Self { $($same,)* $($list: $list.into_iter().map(Into::into).collect())? }
-            }
+impl From<Ranking> for StoredRanking {
+    fn from(ranking: Ranking) -> Self {
+        let variant = |variant: Ranked| StoredVariant {
+            index: variant.index,
+            text: variant.text,
+            copy_of: variant.copy_of,
+            counts: variant.counts,
+            rank: variant.rank,
+            score: variant.score,
+            win_probability: variant.win_probability,
+            lift: variant.lift,
+            unfamiliar: variant.unfamiliar,
+            personas: variant.personas,
+            words: variant.words,
+        };
+        Self {
+            variants: ranking.variants.into_iter().map(variant).collect(),
+            id: ranking.id,
+            status: ranking.status,
+            predictor: ranking.predictor,
+            verdict: ranking.verdict,
+            odds_basis: ranking.odds_basis,
+            live_test: ranking.live_test,
+            warnings: ranking.warnings,
+            job_id: ranking.job_id,
+            cost_usd: ranking.cost_usd,
+            reason: ranking.reason,
+            created_at: ranking.created_at,
         }
-    };
+    }
 }
 
-convertible!(StoredVariant, Ranked, {
-    index, text, copy_of, counts, rank, score, win_probability, lift, unfamiliar, personas, words
-});
-convertible!(StoredRanking, Ranking, {
-    id, status, predictor, verdict, odds_basis, live_test, warnings, job_id, cost_usd, reason,
-    created_at
-}, variants);
+impl From<StoredRanking> for Ranking {
+    fn from(stored: StoredRanking) -> Self {
+        let variant = |variant: StoredVariant| Ranked {
+            index: variant.index,
+            text: variant.text,
+            copy_of: variant.copy_of,
+            counts: variant.counts,
+            rank: variant.rank,
+            score: variant.score,
+            win_probability: variant.win_probability,
+            lift: variant.lift,
+            unfamiliar: variant.unfamiliar,
+            personas: variant.personas,
+            words: variant.words,
+        };
+        Self {
+            variants: stored.variants.into_iter().map(variant).collect(),
+            asked: Vec::new(),
+            id: stored.id,
+            status: stored.status,
+            predictor: stored.predictor,
+            verdict: stored.verdict,
+            odds_basis: stored.odds_basis,
+            live_test: stored.live_test,
+            warnings: stored.warnings,
+            job_id: stored.job_id,
+            cost_usd: stored.cost_usd,
+            reason: stored.reason,
+            created_at: stored.created_at,
+        }
+    }
+}
 
 pub fn to_json(ranking: &Ranking) -> serde_json::Result<String> {
     serde_json::to_string(&StoredRanking::from(ranking.clone()))
