@@ -84,10 +84,10 @@ fn screen(name: &str) -> Result<Screen, serde::de::value::Error> {
 impl Study {
     pub async fn run(self, common: &Common) -> anyhow::Result<()> {
         let client = Client::connect(&self.remote, common).await?;
-        let dataset = self.file_options.upload(&client, &self.files, common).await?;
+        let (dataset_id, dataset) = self.file_options.upload(&client, &self.files, common).await?;
 
         let mut request = JobRequest {
-            dataset_id: dataset.id,
+            dataset_id,
             name: self.name.clone(),
             predictors: Some(self.predictors.clone()),
             history: self.sends.then_some(true),

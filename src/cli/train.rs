@@ -77,18 +77,14 @@ impl Train {
 
     async fn store(&self, common: &Common) -> anyhow::Result<()> {
         let client = Client::connect(&self.remote, common).await?;
-        let dataset = self.file_options.upload(&client, &self.files, common).await?;
-        let request = RankerRequest {
-            dataset_id: dataset.id,
-            name: self.name.clone(),
-            encoder: self.encoder,
-        };
+        let (dataset_id, dataset) = self.file_options.upload(&client, &self.files, common).await?;
+        let request = RankerRequest { dataset_id, name: self.name.clone(), encoder: self.encoder };
         let started = start(&client, &request, &dataset.name).await?;
         client.finish(started.job_id.context("its training job has been deleted")?).await?;
 
         let stored = Stored {
             ranker: client.get(&format!("/v1/rankers/{}", started.id)).await?,
-            patterns: client.get(&format!("/v1/datasets/{}/patterns", dataset.id)).await?,
+            patterns: client.get(&format!("/v1/datasets/{dataset_id}/patterns")).await?,
         };
         let Ranker { name, encoder, validity, .. } = &stored.ranker;
         let validity = validity.as_ref().context("the ranker was not trained")?;

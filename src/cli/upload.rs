@@ -10,6 +10,7 @@ use reqwest::multipart::{Form, Part};
 use serde::Serializer;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
+use uuid::Uuid;
 
 use super::client::Client;
 use super::{Common, open, show};
@@ -40,7 +41,7 @@ impl FileOptions {
         client: &Client,
         files: &[PathBuf],
         common: &Common,
-    ) -> anyhow::Result<Dataset> {
+    ) -> anyhow::Result<(Uuid, Dataset)> {
         let key = self.idempotency_key(files)?;
         let mut form = Form::new();
         for path in files {
@@ -52,9 +53,9 @@ impl FileOptions {
         let request = request.query(&[self.corpus.as_ref().map(|corpus| ("corpus", corpus))]);
         let request = request.header("idempotency-key", key);
         let request = if files.is_empty() { request } else { request.multipart(form) };
-        let dataset = client.json(request).await?;
+        let dataset: Dataset = client.json(request).await?;
         common.tell(&show::audit::describe(&dataset));
-        Ok(dataset)
+        Ok((dataset.id.context("the server did not store the dataset")?, dataset))
     }
 
     /// Reads the files here, and stores nothing.

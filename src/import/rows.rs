@@ -80,6 +80,8 @@ pub fn read(
     choices.median_rate = median_rate.or(earlier.median_rate);
     keep_outcome(&mut choices, &header, &columns);
     let report = FileReport {
+        sheet: None,
+        sheets: Vec::new(),
         rows: header.rows().count(),
         skipped_rows: skipped,
         columns: Some(mapping),

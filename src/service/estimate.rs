@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::jobs::{JobRequest, warnings};
@@ -17,7 +17,7 @@ use crate::store::jobs::NewJob;
 use crate::store::spec::JobSpec;
 use crate::store::tasks::{AskTask, Task};
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[schema(as = DryRun)]
 pub struct Estimate {
     pub packages: usize,
@@ -34,7 +34,7 @@ pub struct Estimate {
 }
 
 /// Without retries.
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Effort {
     pub calls: i64,
     /// Calls that are not needed, since another job has their answers.
@@ -48,7 +48,7 @@ pub struct Effort {
     pub worst_cost_usd: Option<f64>,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct PredictorEffort {
     pub name: String,
     #[serde(flatten)]

@@ -74,7 +74,7 @@ impl Store {
     ) -> Result<Vec<RankerRow>> {
         let sql = sqlx::query_as!(
             RankerRow,
-            r#"select rankers.id as "id!", name as "name!", version as "version!",
+            r#"select rankers.id as "id!", rankers.name as "name!", version as "version!",
                       rankers.dataset_id as "dataset_id!",
                       job_id, jobs.status as "job_status?: _", validity as "validity: _",
                       rankers.created_at as "created_at!", encoder as "encoder!: _"

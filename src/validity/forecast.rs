@@ -1,7 +1,7 @@
 //! The chance that a variant comes out on top, and how well such chances held.
 
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::calibration::Calibration;
@@ -84,7 +84,7 @@ impl Forecast {
 }
 
 /// How well odds held.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct OddsCheck {
     /// The tests behind the figures.
     pub n: usize,
@@ -98,7 +98,7 @@ pub struct OddsCheck {
     pub bins: Vec<OddsBin>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
 pub struct OddsBin {
     pub predicted: f64,
     pub observed: f64,

@@ -1,12 +1,12 @@
 //! Agreement between predicted scores and real CTRs within one package.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::stats::{correlation, max, mean, min, ranks, tie_rounded};
 
 /// One value for each metric of the protocol.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct PerMetric<T> {
     /// The predicted best has the best real CTR, averaged over tied picks.
     pub top1: T,

@@ -45,11 +45,11 @@ impl Verdict {
     }
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Metrics {
     pub screen: Screen,
     /// The packages are groups of neighbouring sends. They differ in subject too, so this is no A/B result.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub history: bool,
     pub aggregation: Aggregation,
     pub threshold: f64,
@@ -63,7 +63,7 @@ pub struct Metrics {
     pub gaps: Vec<Gap>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Validity {
     pub name: String,
     #[serde(flatten)]
@@ -80,7 +80,7 @@ pub struct Validity {
 }
 
 /// `a` minus `b`, paired on the packages that both scored.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Gap {
     pub a: String,
     pub b: String,

@@ -9,7 +9,7 @@ mod traits;
 use std::collections::HashMap;
 
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use traits::TraitKind;
@@ -26,7 +26,7 @@ const ALPHA: f64 = 0.04;
 const FEWEST_WITH_TRAIT: usize = 10;
 const MOST_PATTERNS: usize = 12;
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Patterns {
     /// The finding in plain words.
     pub summary: String,
@@ -38,7 +38,7 @@ pub struct Patterns {
     pub sends: usize,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Pattern {
     pub kind: TraitKind,
     /// For the kind `phrase`.

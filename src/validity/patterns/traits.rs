@@ -2,14 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 /// Forms of "you" in English, German, French and Spanish that mean nothing else in any of them.
 const YOU: &str = "you your yours you're you'll you've you'd yourself du dich dir dein deine deinen \
                    deinem deiner vous votre vos toi tu tú tus usted ustedes";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, ToSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum TraitKind {
     Question,
