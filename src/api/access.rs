@@ -30,7 +30,7 @@ pub struct ReadOnlyKey;
 
 impl Problem {
     pub fn read_only_key() -> Self {
-        Self::new(StatusCode::FORBIDDEN, "this key is read-only")
+        Self::new(ProblemCode::Forbidden, "this key is read-only")
     }
 }
 
