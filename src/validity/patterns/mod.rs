@@ -63,10 +63,17 @@ struct Row<'a> {
     story: usize,
     weight: f64,
     /// Its log value less its group's mean, and less the effects found so far.
-    left: f64,
+    residual: f64,
     log_value: f64,
     /// How much of its log value was cut off, for lying far from its neighbours.
     cut_off: f64,
+}
+
+/// Takes a group's weighted mean out of its rows.
+fn centre(group: &mut [Row]) {
+    let mean = group.iter().map(|row| row.weight * row.residual).sum::<f64>()
+        / group.iter().map(|row| row.weight).sum::<f64>();
+    group.iter_mut().for_each(|row| row.residual -= mean);
 }
 
 /// A trait as a regressor.
@@ -76,7 +83,7 @@ struct Candidate {
     /// group's mean of that.
     contrasts: Vec<(usize, f64)>,
     /// The number of standard errors from which it stands out.
-    bar: f64,
+    critical_z: f64,
     effect: f64,
 }
 
@@ -96,9 +103,6 @@ impl<'a> Table<'a> {
         for (package, groups) in packages.iter().zip(comparison::groups(packages)) {
             let of_test = package.stretch.is_none().then(|| test_stories.next()).flatten();
             for group in groups {
-                let total: f64 = group.iter().map(|text| text.weight).sum();
-                let centre =
-                    group.iter().map(|text| text.weight * text.log_value).sum::<f64>() / total;
                 let first = table.rows.len();
                 for (at, Compared { text, log_value, weight }) in group.into_iter().enumerate() {
                     let send = package.stretch.map(|_| package.variants[at].outcome);
@@ -111,11 +115,12 @@ impl<'a> Table<'a> {
                         group: table.groups.len(),
                         story,
                         weight,
-                        left: log_value - centre,
+                        residual: log_value,
                         log_value,
                         cut_off: send.map_or(0.0, |send| send.log_value() - log_value),
                     });
                 }
+                centre(&mut table.rows[first..]);
                 table.groups.push(first..table.rows.len());
             }
         }
@@ -144,27 +149,29 @@ impl<'a> Table<'a> {
         (is_common(true) && is_common(false)).then_some(Candidate {
             what,
             contrasts,
-            bar: 0.0,
+            critical_z: 0.0,
             effect: 0.0,
         })
     }
 
-    /// The variance of what is left, for a row of weight 1.
+    /// The variance of the residuals, for a row of weight 1.
     fn dispersion(&self) -> f64 {
-        let squares: f64 = self.rows.iter().map(|row| row.weight * row.left * row.left).sum();
+        let squares: f64 =
+            self.rows.iter().map(|row| row.weight * row.residual * row.residual).sum();
         squares / (self.rows.len() - self.groups.len()).max(1) as f64
     }
 
-    /// A trait's effect on what is left, and the standard error of that.
+    /// A trait's effect on the residuals, and the standard error of that.
     ///
     /// The error is the larger of two: the usual one, and one that takes each story as a single
-    /// observation. Few large results fool the first, and a run of small ones the second.
+    /// observation. The usual one is too small when a few large results decide, and the other when
+    /// many small ones happen to agree.
     fn measure(&self, candidate: &Candidate, dispersion: f64) -> (f64, f64) {
         let (mut information, mut by_story) = (0.0, Vec::new());
         for &(row, contrast) in &candidate.contrasts {
-            let Row { story, weight, left, .. } = self.rows[row];
+            let Row { story, weight, residual, .. } = self.rows[row];
             information += weight * contrast * contrast;
-            by_story.push((story, weight * contrast * left));
+            by_story.push((story, weight * contrast * residual));
         }
         by_story.sort_by_key(|part| part.0);
         let scores = by_story
@@ -184,13 +191,13 @@ impl<'a> Table<'a> {
                 let (score, information) =
                     parts.fold((0.0, 0.0), |(score, information), (row, contrast)| {
                         (
-                            score + row.weight * contrast * row.left,
+                            score + row.weight * contrast * row.residual,
                             information + row.weight * contrast * contrast,
                         )
                     });
                 candidate.effect += score / information;
                 for &(row, contrast) in &candidate.contrasts {
-                    self.rows[row].left -= score / information * contrast;
+                    self.rows[row].residual -= score / information * contrast;
                 }
             }
         }
@@ -213,8 +220,8 @@ impl<'a> Table<'a> {
         });
         let is_phrase = |candidate: &Candidate| candidate.what.kind == TraitKind::Phrase;
         for family in candidates.chunk_by_mut(|a, b| is_phrase(a) == is_phrase(b)) {
-            let bar = upper_quantile(ALPHA / 4.0 / family.len() as f64);
-            family.iter_mut().for_each(|candidate| candidate.bar = bar);
+            let critical_z = upper_quantile(ALPHA / 4.0 / family.len() as f64);
+            family.iter_mut().for_each(|candidate| candidate.critical_z = critical_z);
         }
         candidates
     }
@@ -229,7 +236,7 @@ impl<'a> Table<'a> {
                 let (effect, error) = self.measure(candidate, dispersion);
                 let information: f64 =
                     candidate.contrasts.iter().map(|&(row, c)| self.rows[row].weight * c * c).sum();
-                (effect.abs() > candidate.bar * error)
+                (effect.abs() > candidate.critical_z * error)
                     .then(|| (1e3 * effect * effect * information / dispersion) as u64)
             };
             let standing = candidates
@@ -252,14 +259,12 @@ impl<'a> Table<'a> {
                 let rows = &mut self.rows[group.clone()];
                 for row in &mut *rows {
                     let reach = comparison::FARTHEST * (dispersion / row.weight).sqrt();
-                    let room = (row.left + row.cut_off).clamp(-reach, reach) - row.left;
+                    let room = (row.residual + row.cut_off).clamp(-reach, reach) - row.residual;
                     let back = room.clamp(row.cut_off.min(0.0), row.cut_off.max(0.0));
-                    (row.left, row.cut_off) = (row.left + back, row.cut_off - back);
+                    (row.residual, row.cut_off) = (row.residual + back, row.cut_off - back);
                     moved += back.abs();
                 }
-                let centre = rows.iter().map(|row| row.weight * row.left).sum::<f64>()
-                    / rows.iter().map(|row| row.weight).sum::<f64>();
-                rows.iter_mut().for_each(|row| row.left -= centre);
+                centre(rows);
             }
             if moved < 1e-3 {
                 break;
@@ -279,7 +284,7 @@ impl<'a> Table<'a> {
         let mut rows: Vec<&Row> = with_trait.map(|&(row, _)| &self.rows[row]).collect();
         rows.sort_by_key(|row| row.text);
         rows.dedup_by_key(|row| row.text);
-        rows.sort_by(|a, b| a.left.abs().total_cmp(&b.left.abs()));
+        rows.sort_by(|a, b| a.residual.abs().total_cmp(&b.residual.abs()));
         (rows.len(), rows.iter().take(2).map(|row| row.text.to_owned()).collect())
     }
 }
@@ -311,7 +316,7 @@ impl Patterns {
         };
         let dispersion = table.dispersion();
         let pattern = |candidate: &Candidate| {
-            let margin = candidate.bar * table.measure(candidate, dispersion).1;
+            let margin = candidate.critical_z * table.measure(candidate, dispersion).1;
             // One that later traits turned out to explain is no finding.
             (candidate.effect.abs() > margin).then(|| {
                 let level = table.level_without(candidate);

@@ -1,6 +1,7 @@
 //! The things about a text that an editor can choose.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -8,6 +9,18 @@ use utoipa::ToSchema;
 /// Forms of "you" in English, German, French and Spanish that mean nothing else in any of them.
 const YOU: &str = "you your yours you're you'll you've you'd yourself du dich dir dein deine deinen \
                    deinem deiner vous votre vos toi tu tú tus usted ustedes";
+
+/// Articles, prepositions, conjunctions and auxiliary verbs of the same four languages, but for
+/// those that mean more in another of them. They only join other words, so a phrase with one, such
+/// as "does to", is a fragment that no editor could act on.
+const JOINING_WORDS: &str = "a an the of to in on at by for from with into onto as than and or but \
+    so that is are was were be been being do does did has have had it its \
+    der das dem des ein eine einen einem einer eines und oder aber von vom zu zum zur im am mit auf \
+    aus bei für als dass ist sind wird werden haben es \
+    le la les un une du de et ou mais à au aux en dans sur avec que qui est sont ont \
+    el los las una unos unas del al y o pero por para está están ha han se";
+/// The one pair with a joining word that is a form of headline by itself.
+const HOW_TO: [&str; 2] = ["how", "to"];
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,
@@ -62,6 +75,8 @@ impl Trait {
             .filter(|kind| kind.1)
             .map(|(kind, _)| Self { kind, phrase: String::new() });
         let phrases = words.chunks(1).chain(clauses.iter().flat_map(|clause| clause.windows(2)));
+        let phrases =
+            phrases.filter(|words| **words == HOW_TO || words.iter().all(|word| has_meaning(word)));
         kinds
             .chain(phrases.map(|words| Self { kind: TraitKind::Phrase, phrase: words.join(" ") }))
             .collect()
@@ -81,6 +96,16 @@ impl Trait {
             TraitKind::Phrase => format!("Texts with “{}”", self.phrase),
         }
     }
+}
+
+/// False for a joining word, and for the pieces that punctuation leaves of "U.S." or "10,000".
+fn has_meaning(word: &str) -> bool {
+    static JOINING: LazyLock<HashSet<&str>> = LazyLock::new(|| JOINING_WORDS.split(' ').collect());
+    let is_piece = match word.as_bytes() {
+        [letter] => letter.is_ascii_alphabetic() && *letter != b'i',
+        digits => digits.starts_with(b"0"),
+    };
+    !is_piece && !JOINING.contains(word)
 }
 
 fn words_of(clause: &str) -> Vec<&str> {
