@@ -29,6 +29,7 @@ mod placing;
 pub mod reddit;
 mod repeats;
 mod report;
+mod result_columns;
 mod rows;
 mod scores;
 mod skip;

@@ -7,6 +7,7 @@ use super::columns::Columns;
 use super::entry::Entry;
 use super::header::Header;
 use super::numbers::{self, DecimalMark};
+use super::result_columns::{self, OutcomeOrders};
 use crate::limits;
 
 pub struct ScoreColumns<'a> {
@@ -58,18 +59,14 @@ impl<'a> ScoreColumns<'a> {
         self.columns.iter().filter_map(of_column).collect()
     }
 
-    /// The names of those that could predict anything: the outcome's own rate could only repeat it.
+    /// The names of those that could have been known before the send.
     pub fn offered(&self, entries: &[Entry]) -> Vec<String> {
-        let is_outcome = |&(column, mark): &(usize, DecimalMark), scale: f64| {
-            entries.iter().all(|entry| {
-                numbers::parse(entry.row.cell(column), mark).is_none_or(|number| {
-                    let truth = entry.outcome.value() * scale;
-                    let rounding = 0.501 / 10f64.powi(number.decimals.min(12) as i32);
-                    (number.value - truth).abs() <= rounding.min(0.1 * truth.abs())
-                })
-            })
-        };
-        let offered = self.columns.iter().filter(|c| !is_outcome(c, 1.0) && !is_outcome(c, 100.0));
+        let outcome = entries.first().map(|entry| entry.outcome).unwrap_or_default();
+        let orders = OutcomeOrders::new(entries);
+        let offered = self.columns.iter().filter(|&&(column, mark)| {
+            !result_columns::is_named_as_result(self.header, column, outcome)
+                && !orders.are_followed_by(|entry| numbers::parse(entry.row.cell(column), mark))
+        });
         offered.map(|&(column, _)| self.header.names[column].clone()).collect()
     }
 }
