@@ -1282,6 +1282,72 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/comparison:
+    get:
+      tags:
+      - results
+      summary: This job's predictors against another job's, paired on the tests that both scored.
+      operationId: job_comparison
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: with
+        in: query
+        description: The id of the other job.
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: screen
+        in: query
+        description: The narrower of the jobs' screens, which is the default, or a still narrower one.
+        required: false
+        schema:
+          type: string
+          description: |-
+            `all` is every eligible package. In `reliable` ones the top CTR beats the runner-up, and in
+            `strict` ones it beats every other variant after a Bonferroni correction.
+          enum:
+          - all
+          - reliable
+          - strict
+      - name: aggregation
+        in: query
+        description: How panels are pooled. Defaults to `mean`.
+        required: false
+        schema:
+          type: string
+          description: How a panel's personas are pooled, after each one's draws have been averaged.
+          enum:
+          - mean
+          - median
+          - trimmed
+          - zscore
+          - borda
+          - condorcet
+      responses:
+        '200':
+          description: The comparison
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Comparison'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/jobs/{id}/events:
     get:
       tags:
@@ -1394,6 +1460,12 @@ paths:
         schema:
           type: string
           format: uuid
+      - name: failed
+        in: query
+        description: True for only those that have a `flaw`, and false for only those that have a score.
+        required: false
+        schema:
+          type: boolean
       - name: cursor
         in: query
         required: false
@@ -1414,6 +1486,38 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Page_NamedObservation'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/observations.csv:
+    get:
+      tags:
+      - results
+      summary: All of a job's observations as CSV, with texts, test ids and personas spelled out.
+      operationId: job_observations_csv
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The observations
+          content:
+            text/csv:
+              schema:
+                type: string
         4XX:
           description: An RFC 9457 problem. 429 and 503 come with Retry-After.
           content:
@@ -2243,11 +2347,16 @@ paths:
           pattern: ^[^\x00]*$
       - name: kind
         in: query
-        description: A kind of predictor.
         required: false
         schema:
           type: string
-          pattern: ^[^\x00]*$
+          enum:
+          - ranker
+          - panel
+          - baseline
+          - listwise
+          - column
+          - length
       - name: dataset_id
         in: query
         required: false
@@ -2367,6 +2476,8 @@ components:
       type: object
       required:
       - funnel
+      - persona_effects
+      - blends
       - rq1
       - rq3
       - sensitivity
@@ -2376,6 +2487,21 @@ components:
       properties:
         funnel:
           $ref: '#/components/schemas/Funnel'
+        persona_effects:
+          type: array
+          items:
+            $ref: '#/components/schemas/PersonaEffect'
+          description: Did personas help? Each panel against the same model without them.
+        blends:
+          type: array
+          items:
+            $ref: '#/components/schemas/Blend'
+          description: Does each predictor add anything to the job's ranker?
+        best_predictor:
+          oneOf:
+          - $ref: '#/components/schemas/BestPredictor'
+            description: What following the best predictor gains and costs. Null if none is meaningful.
+          - type: 'null'
         rq1:
           $ref: '#/components/schemas/Rq1'
           description: Does each predictor beat chance, and the others?
@@ -2385,7 +2511,9 @@ components:
           - 'null'
           items:
             $ref: '#/components/schemas/Strength'
-          description: Does validity grow with the strength of the real effect?
+          description: |-
+            Does validity grow with the strength of the real effect? For the predictors that scored all
+            eligible packages.
         rq3:
           $ref: '#/components/schemas/Rq3'
           description: Does the result survive other pooling rules, seeds, personas, models and prompts?
@@ -2412,12 +2540,14 @@ components:
           - 'null'
           items:
             $ref: '#/components/schemas/CtrGain'
-          description: The CTR gained by following each predictor's pick instead of choosing at random.
+          description: |-
+            The CTR gained by following a predictor's pick instead of choosing at random. For the
+            predictors that scored all eligible packages, since a screen would inflate the gain.
         unavailable:
           type: array
           items:
             $ref: '#/components/schemas/Unavailable'
-          description: Analyses that need packages which the job did not score.
+          description: Analyses that lack a predictor, because they need packages which it did not score.
     Assessment:
       type: object
       required:
@@ -2684,6 +2814,43 @@ components:
           - 'null'
           format: double
           description: The mean, over packages, of the population SD of the scores in one.
+    BestGain:
+      type: object
+      required:
+      - screen
+      - relative
+      properties:
+        screen:
+          $ref: '#/components/schemas/Screen'
+          description: The packages behind `relative`. Under any screen but `all`, it overstates a usual test's gain.
+        relative:
+          $ref: '#/components/schemas/Estimate'
+          description: 'The CTR of its pick over that of a random pick: 0.1 is 10% more.'
+        over_all_packages:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The same over all eligible packages, if it gains nothing in those that fail the screen.
+    BestPredictor:
+      type: object
+      description: Of the predictors with the verdict `meaningful`, the one with the highest τ-b.
+      required:
+      - name
+      properties:
+        name:
+          type: string
+        gain:
+          oneOf:
+          - $ref: '#/components/schemas/BestGain'
+            description: Null for a history, whose sends differ in more than their wording.
+          - type: 'null'
+        cost_per_package_usd:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: What it costs to score one more package. Null for a model with no known price.
     Bin:
       type: object
       description: The packages whose p is at least `p_from` and below `p_to`. The first bin includes 0.5.
@@ -2708,6 +2875,45 @@ components:
           $ref: '#/components/schemas/Estimate'
         kendall_tau_b:
           $ref: '#/components/schemas/Estimate'
+    Blend:
+      type: object
+      required:
+      - name
+      - ranker
+      - weight
+      - blend
+      - ranker_alone
+      - gain
+      - finding
+      properties:
+        name:
+          type: string
+          description: The predictor that is blended with the ranker.
+        ranker:
+          type: string
+          description: The job's ranker; of several, the one with the highest τ-b.
+        weight:
+          type: number
+          format: double
+          description: The predictor's share of the blend, from 0 to 1, when it is fitted on all packages.
+        blend:
+          $ref: '#/components/schemas/MainMetrics'
+          description: Out of fold, on the packages that both scored.
+        ranker_alone:
+          $ref: '#/components/schemas/MainMetrics'
+          description: On the same packages.
+        gain:
+          $ref: '#/components/schemas/MainMetrics'
+          description: The blend minus the ranker alone, paired.
+        finding:
+          $ref: '#/components/schemas/BlendFinding'
+    BlendFinding:
+      type: string
+      description: A predictor `adds` if the intervals of the blend's τ-b and of its gain in τ-b are both above 0.
+      enum:
+      - adds
+      - not_shown
+      - too_few_packages
     Breakdown:
       type: object
       required:
@@ -2841,6 +3047,9 @@ components:
       properties:
         column:
           type: string
+        reversed:
+          type: boolean
+          description: The lowest value is the best.
         kind:
           type: string
           enum:
@@ -2867,7 +3076,71 @@ components:
           pattern: ^[\s\x85]*[^\s\x85\x00][^\x00]*$
         column:
           type: string
+        reversed:
+          type:
+          - boolean
+          - 'null'
+          description: The lowest value is the best, as in a column of ranks.
       additionalProperties: false
+    Comparison:
+      type: object
+      required:
+      - screen
+      - aggregation
+      - threshold
+      - partial
+      - packages
+      - only_in_a
+      - only_in_b
+      - predictors_a
+      - predictors_b
+      - gaps
+      - job_a
+      - job_b
+      properties:
+        screen:
+          $ref: '#/components/schemas/Screen'
+        aggregation:
+          $ref: '#/components/schemas/Aggregation'
+        threshold:
+          type: number
+          format: double
+        partial:
+          type: boolean
+          description: One of the jobs has not finished every package.
+        packages:
+          type: integer
+          description: Packages that pass the screen, and have the same texts and results in both jobs.
+          minimum: 0
+        only_in_a:
+          type: integer
+          description: Packages that pass the screen, and that only the first job has.
+          minimum: 0
+        only_in_b:
+          type: integer
+          minimum: 0
+        predictors_a:
+          type: array
+          items:
+            $ref: '#/components/schemas/Validity'
+          description: The first job's predictors, on the shared packages.
+        predictors_b:
+          type: array
+          items:
+            $ref: '#/components/schemas/Validity'
+        gaps:
+          type: array
+          items:
+            $ref: '#/components/schemas/Gap'
+          description: Each predictor of the first job (`a`) minus each of the second (`b`).
+        job_a:
+          type: string
+          format: uuid
+          description: The job in the path.
+        job_b:
+          type: string
+          format: uuid
+          description: The job that `with` names.
     CountedText:
       type: object
       required:
@@ -3219,8 +3492,7 @@ components:
         name:
           type: string
         unit:
-          type: string
-          description: '`draws` for each persona, or `rotations` for a listwise predictor.'
+          $ref: '#/components/schemas/DrawUnit'
         enough:
           type: integer
           description: The fewest from which on the loss in τ-b is at most 0.02, with 95% confidence.
@@ -3247,6 +3519,12 @@ components:
         tau_lost:
           $ref: '#/components/schemas/Estimate'
           description: The τ-b of all draws minus that of these, paired.
+    DrawUnit:
+      type: string
+      description: '`draws` for each persona, or `rotations` for a listwise predictor.'
+      enum:
+      - draws
+      - rotations
     Dropped:
       type: object
       required:
@@ -3620,6 +3898,16 @@ components:
       type: string
       format: binary
       description: A body that is a file.
+    Finding:
+      type: string
+      description: What may be said of a predictor. The verdict judges the whole order, and this the pick too.
+      enum:
+      - works
+      - orders_only
+      - slight
+      - not_shown
+      - reversed
+      - too_few_packages
     Flaw:
       type: string
       description: Why an observation has no score.
@@ -3974,6 +4262,9 @@ components:
         history:
           type: boolean
           description: The packages are groups of neighbouring sends, and no A/B tests.
+        free_predictors_score_all:
+          type: boolean
+          description: Predictors that ask no model also score the eligible packages that fail the screen.
         dataset:
           oneOf:
           - $ref: '#/components/schemas/Source'
@@ -4173,6 +4464,17 @@ components:
           type: integer
           format: int64
           minimum: 0
+    MainMetrics:
+      type: object
+      description: The two metrics that findings rest on.
+      required:
+      - top1
+      - kendall_tau_b
+      properties:
+        top1:
+          $ref: '#/components/schemas/Estimate'
+        kendall_tau_b:
+          $ref: '#/components/schemas/Estimate'
     Mapping:
       type: object
       description: The file's columns, by what they were used for.
@@ -5201,6 +5503,40 @@ components:
           minLength: 1
           pattern: ^[\s\x85]*[^\s\x85\x00][^\x00]*$
       additionalProperties: {}
+    PersonaEffect:
+      type: object
+      required:
+      - panel
+      - baseline
+      - with_personas
+      - without_personas
+      - gain
+      - finding
+      properties:
+        panel:
+          type: string
+        baseline:
+          type: string
+          description: A baseline that asks the same model; if possible, about the same audience.
+        with_personas:
+          $ref: '#/components/schemas/MainMetrics'
+          description: The panel, on the packages that both scored.
+        without_personas:
+          $ref: '#/components/schemas/MainMetrics'
+          description: The baseline, on the same.
+        gain:
+          $ref: '#/components/schemas/MainMetrics'
+          description: The panel minus the baseline, paired.
+        finding:
+          $ref: '#/components/schemas/PersonaFinding'
+    PersonaFinding:
+      type: string
+      description: It follows the interval of the gain in τ-b.
+      enum:
+      - helped
+      - hurt
+      - not_shown
+      - too_few_packages
     PersonaScore:
       type: object
       required:
@@ -5305,6 +5641,15 @@ components:
           type: integer
           description: Packages that a ranker will leave out, because all of its heads saw their story.
           minimum: 0
+    PredictorKind:
+      type: string
+      enum:
+      - ranker
+      - panel
+      - baseline
+      - listwise
+      - column
+      - length
     PredictorSpec:
       oneOf:
       - $ref: '#/components/schemas/RankerSpec'
@@ -5848,7 +6193,7 @@ components:
         name:
           type: string
         kind:
-          type: string
+          $ref: '#/components/schemas/PredictorKind'
         model:
           type:
           - string
@@ -6129,28 +6474,17 @@ components:
     SideBySide:
       type: object
       required:
-      - kind
       - model_versions
       - replies
       - unusable_replies
       - reused
       - input_tokens
       - output_tokens
+      - kind
       - name
       - top1
       - kendall_tau_b
       properties:
-        kind:
-          type: string
-        model:
-          type:
-          - string
-          - 'null'
-        prompt:
-          type:
-          - string
-          - 'null'
-          description: The framing of a panel, the wording of a baseline, or `custom`.
         model_versions:
           type: array
           items:
@@ -6189,6 +6523,22 @@ components:
           - number
           - 'null'
           format: double
+        kind:
+          $ref: '#/components/schemas/PredictorKind'
+        model:
+          type:
+          - string
+          - 'null'
+        audience:
+          type:
+          - string
+          - 'null'
+          description: Who the prompt says the readers are.
+        prompt:
+          type:
+          - string
+          - 'null'
+          description: The framing of a panel, the wording of a baseline, or `custom`.
         name:
           type: string
         top1:
@@ -6367,8 +6717,16 @@ components:
           items:
             $ref: '#/components/schemas/Gap'
         subset:
-          type: string
-          description: A screen, `without_faulty_window` or `without_image_confounds`.
+          $ref: '#/components/schemas/SubsetKind'
+    SubsetKind:
+      type: string
+      description: A screen; or the screen that was asked for, less some suspect packages.
+      enum:
+      - all
+      - reliable
+      - strict
+      - without_faulty_window
+      - without_image_confounds
     TextScore:
       type: object
       required:
@@ -6491,7 +6849,7 @@ components:
       - message
       properties:
         analysis:
-          type: string
+          $ref: '#/components/schemas/WiderAnalysis'
         needs_screen:
           $ref: '#/components/schemas/Screen'
         message:
@@ -6523,7 +6881,7 @@ components:
         name:
           type: string
         kind:
-          type: string
+          $ref: '#/components/schemas/PredictorKind'
         ranker_id:
           type:
           - string
@@ -6563,6 +6921,8 @@ components:
       - gamma
       - name
       - verdict
+      - finding
+      - looks_reversed
       - left_out
       properties:
         top1:
@@ -6581,6 +6941,11 @@ components:
           type: string
         verdict:
           $ref: '#/components/schemas/Verdict'
+        finding:
+          $ref: '#/components/schemas/Finding'
+        looks_reversed:
+          type: boolean
+          description: 'Its higher scores clearly go with worse results. A column is flipped with `"reversed": true`.'
         left_out:
           type: integer
           description: |-
@@ -6613,6 +6978,14 @@ components:
       - meaningful
       - not_meaningful
       - too_few_packages
+    WiderAnalysis:
+      type: string
+      description: An analysis that may need a wider screen than the job's.
+      enum:
+      - rq2
+      - ctr_gain
+      - sensitivity.all
+      - sensitivity.reliable
     Word:
       type: object
       required:

@@ -10,10 +10,10 @@ use super::document::File;
 use super::extract::{Id, IdPath, Query};
 use super::{Answer, App, Routes};
 use crate::service::Error;
+use crate::service::comparison::{Comparison, ComparisonQuery};
+use crate::service::observations::{NamedObservation, ObservationQuery};
 use crate::service::page::Page;
-use crate::service::results::{
-    NamedObservation, ObservationQuery, ResultQuery, ResultRow, StudyQuery,
-};
+use crate::service::results::{ResultQuery, ResultRow, StudyQuery};
 use crate::validity::analysis::Analysis;
 use crate::validity::summary::Metrics;
 use crate::web;
@@ -26,6 +26,8 @@ pub fn routes() -> Routes {
         .routes(routes!(job_bundle))
         .routes(routes!(job_scores))
         .routes(routes!(job_observations))
+        .routes(routes!(job_observations_csv))
+        .routes(routes!(job_comparison))
         .routes(routes!(list_results))
 }
 
@@ -100,6 +102,25 @@ async fn job_observations(
     Query(query): Query<ObservationQuery>,
 ) -> Answer<Json<Page<NamedObservation>>> {
     Ok(Json(service.observations(id, query).await?))
+}
+
+/// All of a job's observations as CSV, with texts, test ids and personas spelled out.
+#[utoipa::path(get, path = "/v1/jobs/{id}/observations.csv", tag = "results", params(IdPath),
+    responses((status = OK, description = "The observations", body = String, content_type = "text/csv")))]
+async fn job_observations_csv(State(service): App, Id(id): Id) -> Answer<Response> {
+    let csv = Body::from_stream(service.observations_csv(id).await?);
+    Ok(attachment("text/csv; charset=utf-8", format!("copycast-{id}-observations.csv"), csv))
+}
+
+/// This job's predictors against another job's, paired on the tests that both scored.
+#[utoipa::path(get, path = "/v1/jobs/{id}/comparison", tag = "results", params(IdPath, ComparisonQuery),
+    responses((status = OK, description = "The comparison", body = Comparison)))]
+async fn job_comparison(
+    State(service): App,
+    Id(id): Id,
+    Query(query): Query<ComparisonQuery>,
+) -> Answer<Json<Comparison>> {
+    Ok(Json(service.comparison(id, query).await?))
 }
 
 /// Predictors by dataset, across all finished evaluations.

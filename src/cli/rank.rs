@@ -141,7 +141,7 @@ impl Rank {
         let basis = OddsBasis::of_ranker(&frozen, ranker, self.validated_by.is_some())?;
         let method = How::Ranker(frozen);
         let mut ranking =
-            Ranking::new(&Predictor { name: method.kind().to_owned(), method }, Some(basis));
+            Ranking::new(&Predictor { name: method.kind().to_string(), method }, Some(basis));
         let (scorer, texts) =
             (common.engine()?.scorer(ranker.encoder()).await?, by_ranker::texts(entries));
         let views = views_of(ranker, &scorer, &texts, Priority::Prompt, by_ranker::field)?;

@@ -26,7 +26,6 @@ use uuid::Uuid;
 
 pub use complete::CompleteRanking;
 pub use compute::Halt;
-pub use score::direct_score;
 
 use crate::providers::Providers;
 use crate::ranker::{Encoder, Engine, Ranker};

@@ -12,7 +12,7 @@ use super::{budget, split};
 use crate::corpus::{Package, content_hash, story};
 use crate::invalid::{Invalid, InvalidKind, excerpt};
 use crate::limits;
-use crate::predict::{Method, Predictor};
+use crate::predict::{Method, Predictor, Scoring};
 use crate::providers::Nanos;
 use crate::ranker::Ranker;
 use crate::store::jobs::{Caps, NewJob};
@@ -33,6 +33,7 @@ pub const DEFAULT_RULES: Rules = Rules {
     resamples: DEFAULT_RESAMPLES,
     resampling: Resampling::Stories,
     history: false,
+    free_predictors_score_all: false,
 };
 
 /// A predictor, with its ranker if it is one.
@@ -47,7 +48,11 @@ pub struct Design {
     pub caps: Caps,
 }
 
-pub fn evaluation(design: Design, source: Source, dataset: &[Package]) -> Result<NewJob, Invalid> {
+pub fn evaluation(
+    mut design: Design,
+    source: Source,
+    dataset: &[Package],
+) -> Result<NewJob, Invalid> {
     // Stories are traced through the whole dataset, since small tests link large ones.
     let traced: Option<Vec<u64>> = dataset.iter().map(|package| package.story).collect();
     let stories = traced.unwrap_or_else(|| story::of_packages(dataset));
@@ -70,6 +75,11 @@ pub fn evaluation(design: Design, source: Source, dataset: &[Package]) -> Result
         let message = format!("the limit for {planned} packages and these predictors is {most}");
         return Err(Invalid::new("resamples", message));
     }
+    // A pilot on a sample stays small, and nothing is computed from the rest of a history.
+    design.rules.free_predictors_score_all = planned == order.len()
+        && !rest.is_empty()
+        && !design.rules.history
+        && design.predictors.iter().any(|(predictor, _)| predictor.model_setup().is_none());
     order.extend(rest);
     let (origins, packages): (Vec<usize>, Vec<Package>) = order.into_iter().unzip();
 
@@ -124,12 +134,21 @@ fn freeze(
     planned: usize,
     heads: &HashMap<usize, Vec<i64>>,
 ) -> Result<NewJob, Invalid> {
-    let predictors: Vec<Predictor> = design.predictors.into_iter().map(|chosen| chosen.0).collect();
-    let scored = &packages[..planned];
-    let observations = |package: &Package| -> u64 {
-        predictors.iter().map(|predictor| predictor.observations(package.variants.len())).sum()
+    let spec = JobSpec {
+        dataset,
+        predictors: design.predictors.into_iter().map(|chosen| chosen.0).collect(),
+        rules: design.rules,
+        seed: design.seed,
+        planned_packages: planned,
+        packages_hash: content_hash(&packages),
+        reuse: design.reuse,
+        copycast: env!("CARGO_PKG_VERSION").to_owned(),
     };
-    let total = scored.iter().map(observations).sum();
+    let observations = |predictor: &Predictor| -> u64 {
+        let observed = &packages[..packages_observed(&spec, predictor, packages.len())];
+        observed.iter().map(|package| predictor.observations(package.variants.len())).sum()
+    };
+    let total = spec.predictors.iter().map(observations).sum();
     if total > limits::OBSERVATIONS_PER_JOB {
         let limit = limits::OBSERVATIONS_PER_JOB;
         let message = format!(
@@ -138,30 +157,30 @@ fn freeze(
         );
         return Err(Invalid::new("predictors", message));
     }
-    budget::check_bounded(&predictors, scored, design.caps)?;
+    budget::check_bounded(&spec.predictors, &packages[..planned], design.caps)?;
     Ok(NewJob {
         name: None,
         id: Uuid::now_v7(),
         kind,
         caps: Caps { cost: design.caps.cost.or(Some(DEFAULT_MAX_COST)), ..design.caps },
         total,
-        tasks: split::tasks(&predictors, scored, heads, design.reuse),
-        spec: JobSpec {
-            dataset,
-            predictors,
-            rules: design.rules,
-            seed: design.seed,
-            planned_packages: planned,
-            packages_hash: content_hash(&packages),
-            reuse: design.reuse,
-            copycast: env!("CARGO_PKG_VERSION").to_owned(),
-        },
+        tasks: split::tasks(&spec, &packages, heads),
+        spec,
         packages,
     })
 }
 
+/// Of how many packages a predictor makes observations, counting from the first of `all`.
+pub fn packages_observed(spec: &JobSpec, predictor: &Predictor, all: usize) -> usize {
+    match predictor.method.scoring() {
+        Scoring::Ranker(_) if spec.rules.free_predictors_score_all => all,
+        // A direct score of the other packages is read off them when it is needed.
+        Scoring::Ranker(_) | Scoring::Direct(_) | Scoring::Model(_) => spec.planned_packages,
+    }
+}
+
 fn check_column(predictor: &Predictor, dataset: &[Package]) -> Result<(), Invalid> {
-    let Method::Column { column } = &predictor.method else { return Ok(()) };
+    let Method::Column { column, .. } = &predictor.method else { return Ok(()) };
     let columns = || dataset.iter().flat_map(|p| &p.variants).flat_map(|v| v.columns.keys());
     if columns().any(|name| name == column) {
         return Ok(());

@@ -13,7 +13,7 @@ use super::reuse::{Reuse, StoredAnswers};
 use crate::predict::{ATTEMPTS, AnswerKeys, ModelSetup};
 use crate::providers::retry::Tries;
 use crate::store::leases::HeldTask;
-use crate::store::observations::{Observation, Recorded};
+use crate::store::observations::{Observation, Place, Recorded, Selection};
 use crate::store::spec::JobSpec;
 use crate::store::tasks::{AskTask, Task};
 use crate::store::{Store, StoreError};
@@ -147,8 +147,10 @@ async fn earlier_work(
     task: AskTask,
 ) -> Result<EarlierWork, StoreError> {
     let mut work = EarlierWork::default();
-    let start = (task.package, task.predictor, task.variant, -1, 0, 0);
-    let mut stored = std::pin::pin!(store.observations(job_id, start, task.package, i64::MAX));
+    let AskTask { package, predictor, variant } = task;
+    let after = Place { package, predictor, variant, persona: -1, draw: 0, attempt: 0 };
+    let selection = Selection { after, last_package: package, ..Selection::ALL };
+    let mut stored = std::pin::pin!(store.observations(job_id, selection));
     while let Some(seen) = stored.try_next().await?
         && (seen.predictor, seen.variant) == (task.predictor, task.variant)
     {

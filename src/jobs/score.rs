@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::compute::{Context, Halt};
-use super::split;
+use super::{plan, split};
 use crate::blocking;
 use crate::corpus::{Package, Variant};
-use crate::predict::{FrozenRanker, Method};
+use crate::predict::{FrozenRanker, Method, Scoring};
 use crate::providers::Flaw;
 use crate::ranker::{self, Heads, Priority, Ranker, Scorer};
 use crate::store::leases::Work;
@@ -24,8 +24,8 @@ pub async fn perform(context: &Context, task: &ScoreTask) -> Result<Work, Halt> 
     let each = |score: &dyn Fn(&Variant) -> Result<f64, Flaw>| {
         observed(task, packages.iter().map(|p| p.variants.iter().map(score).collect()).collect())
     };
-    let ranker = match &predictor.method {
-        Method::Ranker(frozen) => {
+    let ranker = match predictor.method.scoring() {
+        Scoring::Ranker(frozen) => {
             match context
                 .resources
                 .ranker(frozen.ranker_id, frozen.encoder)
@@ -38,10 +38,8 @@ pub async fn perform(context: &Context, task: &ScoreTask) -> Result<Work, Halt> 
                 found => found,
             }
         }
-        Method::Column { .. } | Method::Length => {
-            return Ok(each(&|variant| direct_score(&predictor.method, variant)));
-        }
-        Method::Panel(_) | Method::Baseline(_) | Method::Listwise(_) => {
+        Scoring::Direct(direct) => return Ok(each(&|variant| direct.of(variant))),
+        Scoring::Model(_) => {
             return Err(Halt::Internal(anyhow::anyhow!("a model's predictor has a scoring task")));
         }
     };
@@ -84,22 +82,11 @@ async fn start_over(context: &Context, index: i16, ranker: Arc<Ranker>) -> Resul
     let packages = context.packages(&(0..i32::MAX)).await?;
     let unseen = blocking(move || ranker.unseen_heads(&packages)).await;
     let heads: Vec<_> = unseen.iter().map(|heads| heads.bits()).collect();
-    let planned = job.spec.planned_packages;
+    let planned = plan::packages_observed(&job.spec, &job.spec.predictors[at], heads.len());
     let tasks = (0..planned).filter_map(|first| split::scoring(at, first, planned, Some(&heads)));
     let tasks: Vec<_> = tasks.collect();
     context.resources.store.replace_predictor(job.id, index, method, &tasks, warning).await?;
     Ok(())
-}
-
-/// The score from a predictor that only looks at the variant: `column` or `length`.
-pub fn direct_score(method: &Method, variant: &Variant) -> Result<f64, Flaw> {
-    match method {
-        Method::Column { column } => variant.columns.get(column).copied().ok_or(Flaw::Missing),
-        Method::Length => Ok(variant.text.chars().count() as f64),
-        Method::Ranker(_) | Method::Panel(_) | Method::Baseline(_) | Method::Listwise(_) => {
-            Err(Flaw::Missing)
-        }
-    }
 }
 
 fn out_of_fold(ranker: &Ranker, scorer: &Scorer, packages: &[Package], heads: &[i64]) -> Scores {

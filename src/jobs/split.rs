@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
+use super::plan;
 use crate::corpus::Package;
-use crate::predict::{Predictor, Questions};
+use crate::predict::Questions;
+use crate::store::spec::JobSpec;
 use crate::store::tasks::{AskTask, NewTask, ScoreTask, Task};
 
 /// Packages in a task that needs no model: about two seconds of encoding, or one quick write.
@@ -13,21 +15,25 @@ const PACKAGES_TO_COPY: usize = 512;
 /// Package by package, so that a job which stops early has whole packages to show. `heads` is by
 /// predictor, for rankers.
 pub fn tasks(
-    predictors: &[Predictor],
-    scored: &[Package],
+    spec: &JobSpec,
+    packages: &[Package],
     heads: &HashMap<usize, Vec<i64>>,
-    reuse: bool,
 ) -> Vec<NewTask> {
+    let JobSpec { predictors, reuse, .. } = spec;
     let questions: Vec<_> =
         predictors.iter().map(|p| p.model_setup().map(Questions::new)).collect();
     let mut repeats = HashMap::<i64, i64>::new();
     let mut tasks = Vec::new();
-    for (first, package) in scored.iter().enumerate() {
+    for (first, package) in packages.iter().enumerate() {
         let texts = package.texts();
         for (index, predictor) in predictors.iter().enumerate() {
+            let observed = plan::packages_observed(spec, predictor, packages.len());
+            if first >= observed {
+                continue;
+            }
             let Some((setup, questions)) = predictor.model_setup().zip(questions[index].as_ref())
             else {
-                tasks.extend(scoring(index, first, scored.len(), heads.get(&index)));
+                tasks.extend(scoring(index, first, observed, heads.get(&index)));
                 continue;
             };
             for group in setup.groups(texts.len()) {

@@ -2,6 +2,7 @@
 
 pub mod answer;
 mod keys;
+mod method;
 pub mod panel;
 mod prompt;
 mod seeds;
@@ -14,7 +15,9 @@ use uuid::Uuid;
 
 use crate::ranker::{Encoder, Ranker};
 use crate::validity::calibration::Calibration;
+pub use crate::validity::kind::PredictorKind;
 pub use keys::{AnswerKeys, Questions};
+pub use method::{DirectScore, Method, Scoring};
 pub use setup::{ATTEMPTS, Draw, ModelSetup, Prompt};
 pub use spec::{ModelSpec, PredictorSpec, RankerSpec};
 
@@ -24,17 +27,6 @@ pub struct Predictor {
     pub name: String,
     #[serde(flatten)]
     pub method: Method,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Method {
-    Ranker(FrozenRanker),
-    Panel(ModelSetup),
-    Baseline(ModelSetup),
-    Listwise(ModelSetup),
-    Column { column: String },
-    Length,
 }
 
 /// Which ranker it is, in terms that outlast the ranker.
@@ -78,17 +70,13 @@ impl FrozenRanker {
     pub fn is_built_in(&self) -> bool {
         self.ranker_id.is_none() && self.ranker_name.is_none()
     }
-}
 
-impl Method {
-    pub fn kind(&self) -> &'static str {
-        match self {
-            Method::Ranker(_) => "ranker",
-            Method::Panel(_) => "panel",
-            Method::Baseline(_) => "baseline",
-            Method::Listwise(_) => "listwise",
-            Method::Column { .. } => "column",
-            Method::Length => "length",
+    fn in_words(&self) -> String {
+        match (&self.ranker_name, self.ranker_version) {
+            (Some(name), Some(version)) => format!("your ranker “{name}”, version {version}"),
+            (Some(name), None) => format!("your ranker “{name}”"),
+            (None, _) if self.is_built_in() => format!("the built-in {} ranker", self.encoder),
+            (None, _) => "a ranker of your own".to_owned(),
         }
     }
 }
@@ -98,7 +86,7 @@ impl Method {
 #[schema(as = Used)]
 pub struct UsedPredictor {
     pub name: String,
-    pub kind: String,
+    pub kind: PredictorKind,
     pub ranker_id: Option<Uuid>,
     /// The name that a ranker of your own had.
     pub ranker_name: Option<String>,
@@ -114,7 +102,7 @@ impl Predictor {
         let ranker = self.ranker();
         UsedPredictor {
             name: self.name.clone(),
-            kind: self.method.kind().to_owned(),
+            kind: self.method.kind(),
             ranker_id: ranker.and_then(|ranker| ranker.ranker_id),
             ranker_name: ranker.and_then(|ranker| ranker.ranker_name.clone()),
             ranker_version: ranker.and_then(|ranker| ranker.ranker_version),
@@ -125,22 +113,22 @@ impl Predictor {
     }
 
     pub fn ranker(&self) -> Option<&FrozenRanker> {
-        if let Method::Ranker(ranker) = &self.method { Some(ranker) } else { None }
+        match self.method.scoring() {
+            Scoring::Ranker(ranker) => Some(ranker),
+            Scoring::Model(_) | Scoring::Direct(_) => None,
+        }
     }
 
     /// How it asks a model, if it does.
     pub fn model_setup(&self) -> Option<&ModelSetup> {
-        match &self.method {
-            Method::Panel(setup) | Method::Baseline(setup) | Method::Listwise(setup) => Some(setup),
-            Method::Ranker(_) | Method::Column { .. } | Method::Length => None,
+        match self.method.scoring() {
+            Scoring::Model(setup) => Some(setup),
+            Scoring::Ranker(_) | Scoring::Direct(_) => None,
         }
     }
 
     pub fn model_setup_mut(&mut self) -> Option<&mut ModelSetup> {
-        match &mut self.method {
-            Method::Panel(setup) | Method::Baseline(setup) | Method::Listwise(setup) => Some(setup),
-            Method::Ranker(_) | Method::Column { .. } | Method::Length => None,
-        }
+        self.method.model_setup_mut()
     }
 
     /// The personas and the draws planned for each variant of a package of this size.
@@ -153,9 +141,9 @@ impl Predictor {
         (variants * personas * draws) as u64
     }
 
-    pub fn persona_ids(&self) -> Vec<String> {
-        let personas =
-            self.model_setup().and_then(|setup| setup.panel.as_ref()).map(|p| &p.personas);
-        personas.into_iter().flatten().map(|persona| persona.id.clone()).collect()
+    /// Empty for a predictor that is no panel.
+    pub fn personas(&self) -> &[panel::Persona] {
+        let panel = self.model_setup().and_then(|setup| setup.panel.as_ref());
+        panel.map_or(&[], |panel| &panel.personas)
     }
 }

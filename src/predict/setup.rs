@@ -123,8 +123,7 @@ impl ModelSetup {
         } else {
             ("headline", "click_intent")
         };
-        let names = self.template.split("{{").skip(1).filter_map(|part| part.split_once("}}"));
-        let names: Vec<_> = names.map(|(name, _)| name.trim()).collect();
+        let names: Vec<_> = self.placeholders().collect();
         let shown: Vec<_> = names.iter().filter(|name| name.starts_with("headline")).collect();
         if names.len() > 60 {
             return refuse("has more than the limit of 60 placeholders");
@@ -143,6 +142,16 @@ impl ModelSetup {
     pub(super) fn render(&self, persona: usize, texts: &[&str]) -> Result<String, Invalid> {
         let persona = self.panel.as_ref().map(|panel| &panel.personas[persona]);
         prompt::render(&self.template, &self.audience, persona, texts)
+    }
+
+    /// The audience, unless the user's own template leaves it out.
+    pub fn stated_audience(&self) -> Option<&str> {
+        self.placeholders().any(|name| name == "audience").then_some(&self.audience)
+    }
+
+    fn placeholders(&self) -> impl Iterator<Item = &str> {
+        let parts = self.template.split("{{").skip(1);
+        parts.filter_map(|part| Some(part.split_once("}}")?.0.trim()))
     }
 
     pub fn voices(&self) -> usize {

@@ -84,6 +84,8 @@ pub struct ColumnSpec {
     #[schema(value_type = Option<bounded::Name>)]
     pub name: Option<String>,
     pub column: String,
+    /// The lowest value is the best, as in a column of ranks.
+    pub reversed: Option<bool>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

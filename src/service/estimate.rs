@@ -103,7 +103,7 @@ impl Service {
         });
         for tasks in calling.collect::<Vec<_>>().chunks(TASKS_AT_ONCE) {
             let with_keys = |&task: &AskTask| {
-                let (setup, texts, group) = asked(&job, task)?;
+                let (setup, texts, group) = call_group(&job, task)?;
                 Some((task, reuse.keys(task.predictor, setup, &texts[group])))
             };
             let tasks: Vec<_> = tasks.iter().filter_map(with_keys).collect();
@@ -125,7 +125,8 @@ impl Service {
                 Task::Score(task) if task.predictor as usize == index => task.heads.as_ref(),
                 Task::Ask(_) | Task::Score(_) | Task::Train(_) | Task::Complete => None,
             });
-            let heads = own.flatten().map(|&bits| Heads::from_bits(bits));
+            let heads =
+                own.flatten().take(job.spec.planned_packages).map(|&bits| Heads::from_bits(bits));
             PredictorEffort {
                 name: predictor.name,
                 effort: Effort::of(&tallies[index..=index]),
@@ -151,7 +152,10 @@ impl Service {
     }
 }
 
-fn asked(job: &NewJob, task: AskTask) -> Option<(&ModelSetup, Vec<&str>, std::ops::Range<usize>)> {
+fn call_group(
+    job: &NewJob,
+    task: AskTask,
+) -> Option<(&ModelSetup, Vec<&str>, std::ops::Range<usize>)> {
     let setup = job.spec.predictors[task.predictor as usize].model_setup()?;
     let texts = job.packages[task.package as usize].texts();
     let group = setup.group_from(task.variant as usize, texts.len());
@@ -165,7 +169,7 @@ fn count(
     stored: &StoredAnswers,
     tally: &mut Tally,
 ) -> Result<()> {
-    let Some((setup, texts, group)) = asked(job, task) else { return Ok(()) };
+    let Some((setup, texts, group)) = call_group(job, task) else { return Ok(()) };
     for draw in setup.draws(&texts, group)? {
         if stored.find(keys, setup, &draw, task.package).is_some() {
             tally.reused += 1;

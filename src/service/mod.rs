@@ -1,6 +1,7 @@
 //! The use cases. The API, the pages and the command line all go through these.
 
 pub mod bundle;
+pub mod comparison;
 pub mod datasets;
 mod error;
 pub mod estimate;
@@ -10,6 +11,7 @@ mod export;
 pub mod jobs;
 pub mod keys;
 mod merging;
+pub mod observations;
 pub mod packages;
 pub mod page;
 pub mod panels;

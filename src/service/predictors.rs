@@ -51,10 +51,14 @@ impl Service {
             PredictorSpec::Listwise(spec) => {
                 Method::Listwise(ModelSetup::listwise(spec, model(&spec.model)?)?)
             }
-            PredictorSpec::Column(spec) => Method::Column { column: spec.column.clone() },
+            PredictorSpec::Column(spec) => Method::Column {
+                column: spec.column.clone(),
+                reversed: spec.reversed.unwrap_or(false),
+            },
             PredictorSpec::Length(_) => Method::Length,
         };
-        let name = invalid::text("name", spec.name().unwrap_or(method.kind()), limits::NAME_CHARS)?;
+        let kind = method.kind().to_string();
+        let name = invalid::text("name", spec.name().unwrap_or(&kind), limits::NAME_CHARS)?;
         Ok((Predictor { name: name.to_owned(), method }, ranker))
     }
 

@@ -1,6 +1,5 @@
 //! What can be read from a job's observations. Nothing here calls a model.
 
-use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
@@ -10,11 +9,12 @@ use super::page::{self, Page};
 use super::{Result, Service, export};
 use crate::invalid::{Invalid, in_range};
 use crate::store::jobs::{JobFilter, JobRow};
-use crate::store::observations::{BEFORE_ALL, Observation, Place};
 use crate::store::spec::{JobKind, Status};
 use crate::validity::analysis::{Analysis, Options};
 use crate::validity::bootstrap::Estimate;
+use crate::validity::kind::PredictorKind;
 use crate::validity::pooling::Aggregation;
+use crate::validity::scored::Scored;
 use crate::validity::screen::Screen;
 use crate::validity::study::Study;
 use crate::validity::summary::{Metrics, Verdict};
@@ -56,30 +56,11 @@ impl StudyQuery {
 #[derive(Debug, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
-pub struct ObservationQuery {
-    pub cursor: Option<String>,
-    pub limit: Option<usize>,
-}
-
-/// An observation, with names for its indexes.
-#[derive(Debug, Serialize, ToSchema)]
-pub struct NamedObservation {
-    pub test_id: String,
-    pub text: String,
-    pub predictor_name: String,
-    pub persona_id: Option<String>,
-    #[serde(flatten)]
-    pub observation: Observation,
-}
-
-#[derive(Debug, Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-#[serde(deny_unknown_fields)]
 pub struct ResultQuery {
     /// As `provider/model`.
     pub model: Option<String>,
-    /// A kind of predictor.
-    pub kind: Option<String>,
+    #[param(inline)]
+    pub kind: Option<PredictorKind>,
     pub dataset_id: Option<Uuid>,
     pub cursor: Option<Uuid>,
     /// Counts jobs, each of which gives a row for each of its predictors.
@@ -94,7 +75,7 @@ pub struct ResultRow {
     pub dataset: Option<String>,
     pub screen: Screen,
     pub name: String,
-    pub kind: String,
+    pub kind: PredictorKind,
     pub model: Option<String>,
     pub prompt: Option<String>,
     pub random_top1: Option<f64>,
@@ -104,6 +85,10 @@ pub struct ResultRow {
     pub lift: Estimate,
     pub verdict: Verdict,
     pub cost_usd: Option<f64>,
+}
+
+fn metrics_of(study: &Study, options: Options) -> Metrics {
+    Metrics::of(&Scored::under(study, options.screen, options.aggregation))
 }
 
 impl Service {
@@ -121,9 +106,7 @@ impl Service {
     }
 
     pub async fn metrics(&self, id: Uuid, query: StudyQuery) -> Result<Metrics> {
-        let metrics =
-            |study: &Study, asked: Options| Metrics::of(study, asked.screen, asked.aggregation);
-        self.compute(&self.evaluation(id).await?, query, metrics).await
+        self.compute(&self.evaluation(id).await?, query, metrics_of).await
     }
 
     pub async fn analysis(&self, id: Uuid, query: StudyQuery) -> Result<(Job, Analysis)> {
@@ -136,40 +119,6 @@ impl Service {
         Ok(self.compute(&self.evaluation(id).await?, query, export::scores).await??)
     }
 
-    pub async fn observations(
-        &self,
-        id: Uuid,
-        query: ObservationQuery,
-    ) -> Result<Page<NamedObservation>> {
-        let job = self.job_row(id).await?;
-        let after: Place = match query.cursor {
-            None => BEFORE_ALL,
-            Some(cursor) => serde_json::from_str(&format!("[{}]", cursor.replace('.', ",")))
-                .map_err(|_| Invalid::new("cursor", "is not a next_cursor of this list"))?,
-        };
-        let asked = page::limit(query.limit)? as i64 + 1;
-        let rows: Vec<_> =
-            self.store.observations(id, after, i32::MAX, asked).try_collect().await?;
-        let first = rows.first().map_or(0, |row| row.package);
-        let positions = first..rows.last().map_or(0, |row| row.package + 1);
-        let packages = self.store.job_packages(id, positions).await?.parse()?;
-        let name = |observation: Observation| {
-            let package = packages.get((observation.package - first) as usize)?;
-            let predictor = job.spec.predictors.get(observation.predictor as usize)?;
-            Some(NamedObservation {
-                test_id: package.key.clone(),
-                text: package.variants.get(observation.variant as usize)?.text.clone(),
-                predictor_name: predictor.name.clone(),
-                persona_id: predictor.persona_ids().into_iter().nth(observation.persona as usize),
-                observation,
-            })
-        };
-        Ok(Page::of(rows.into_iter().filter_map(name).collect(), asked, |row| {
-            let (package, predictor, variant, persona, draw, attempt) = row.observation.place();
-            format!("{package}.{predictor}.{variant}.{persona}.{draw}.{attempt}")
-        }))
-    }
-
     /// Every finished evaluation's predictors, under the job's own screen.
     pub async fn results(&self, query: ResultQuery) -> Result<Page<ResultRow>> {
         let window = page::window(query.cursor, query.limit)?;
@@ -177,13 +126,13 @@ impl Service {
             kind: Some(JobKind::Evaluation),
             status: Some(Status::Succeeded),
             dataset_id: query.dataset_id,
-            predictor_kind: query.kind,
+            predictor_kind: query.kind.map(|kind| kind.to_string()),
             model: query.model,
         };
         let jobs = Page::of(self.store.jobs(&filter, window).await?, window.limit, |job| job.id);
         let Page { data, next_cursor } = jobs.then(|job| self.result_rows(job)).await?;
         let wanted = |row: &ResultRow| {
-            filter.predictor_kind.as_ref().is_none_or(|kind| *kind == row.kind)
+            query.kind.is_none_or(|kind| kind == row.kind)
                 && (filter.model.is_none() || filter.model == row.model)
         };
         Ok(Page { data: data.into_iter().flatten().filter(wanted).collect(), next_cursor })
@@ -195,7 +144,7 @@ impl Service {
         }
         let (job_id, source) = (job.id, job.spec.dataset.clone());
         let tabulate = move |study: &Study, asked: Options| -> Vec<_> {
-            let metrics = Metrics::of(study, asked.screen, asked.aggregation);
+            let metrics = metrics_of(study, asked);
             let rows =
                 study.predictors.iter().zip(metrics.predictors).map(|(subject, valid)| ResultRow {
                     job_id,
@@ -203,7 +152,7 @@ impl Service {
                     dataset: source.as_ref().map(|source| source.name.clone()),
                     screen: asked.screen,
                     name: valid.name,
-                    kind: subject.profile.kind.clone(),
+                    kind: subject.profile.kind,
                     model: subject.profile.model.clone(),
                     prompt: subject.profile.prompt.clone(),
                     random_top1: valid.random_top1,
@@ -212,7 +161,7 @@ impl Service {
                     gamma: valid.metrics.gamma,
                     lift: valid.metrics.lift,
                     verdict: valid.verdict,
-                    cost_usd: subject.profile.cost_usd,
+                    cost_usd: subject.profile.usage.cost_usd,
                 });
             rows.collect()
         };

@@ -5,13 +5,14 @@ use futures_util::{StreamExt, TryStreamExt};
 use super::{Error, Result, Service, usd};
 use crate::blocking;
 use crate::corpus::Package;
-use crate::predict::Predictor;
+use crate::predict::{ModelSetup, Predictor, Scoring};
 use crate::providers::Nanos;
 use crate::store::jobs::JobRow;
-use crate::store::observations::{BEFORE_ALL, Observation};
+use crate::store::observations::{Observation, Selection};
 use crate::store::spec::{JobKind, JobSpec};
 use crate::validity::pooling::Answers;
-use crate::validity::study::{Profile, Study, Subject};
+use crate::validity::stats::mean;
+use crate::validity::study::{ModelUsage, Profile, Study, Subject};
 
 pub struct StudyBuilder {
     study: Study,
@@ -23,35 +24,29 @@ pub struct StudyBuilder {
 struct Totals {
     cost: Nanos,
     latency_ms: u64,
+    calls_per_package: f64,
 }
 
 impl StudyBuilder {
+    /// Every task about the first `finished` packages is done.
     pub fn new(spec: &JobSpec, packages: Vec<Package>, finished: usize) -> Self {
+        let free_scored_all = spec.rules.free_predictors_score_all && finished >= packages.len();
+        let planned = spec.planned_packages;
+        let finished = finished.min(planned).min(packages.len());
         let subject = |predictor: &Predictor| {
-            let setup = predictor.model_setup();
-            let planned = |package: &Package| {
-                let (personas, draws) = predictor.plan(package.variants.len());
-                Answers::planned(package.variants.len(), personas, draws)
-            };
-            Subject {
-                name: predictor.name.clone(),
-                personas: predictor.persona_ids(),
-                rotates: setup.is_some_and(|setup| setup.listwise),
-                answers: packages.iter().take(finished).map(planned).collect(),
-                odds: predictor.ranker().and_then(|ranker| ranker.odds),
-                profile: Profile {
-                    kind: predictor.method.kind().to_owned(),
-                    model: setup.map(|setup| setup.model.id()),
-                    prompt: setup.map(|setup| setup.prompt.clone()),
-                    cost_usd: setup.is_none_or(|setup| setup.model.price.is_some()).then_some(0.0),
-                    ..Profile::default()
-                },
-            }
+            let has_all = free_scored_all && predictor.model_setup().is_none();
+            let scored = if has_all { &packages } else { &packages[..finished] };
+            unanswered(predictor, scored, planned)
         };
         let predictors: Vec<_> = spec.predictors.iter().map(subject).collect();
-        let (planned, finished) = (spec.planned_packages, finished.min(packages.len()));
+        let totals = |predictor: &Predictor| Totals {
+            calls_per_package: predictor
+                .model_setup()
+                .map_or(0.0, |setup| calls_per_package(setup, &packages[..finished])),
+            ..Totals::default()
+        };
         Self {
-            totals: vec![Totals::default(); predictors.len()],
+            totals: spec.predictors.iter().map(totals).collect(),
             study: Study { rules: spec.rules, packages, planned, finished, predictors },
         }
     }
@@ -64,18 +59,18 @@ impl StudyBuilder {
     pub fn add(&mut self, seen: &Observation) -> bool {
         let index = seen.predictor as usize;
         let Some(subject) = self.study.predictors.get_mut(index) else { return false };
-        let profile = &mut subject.profile;
-        if profile.model.is_some() && (seen.variant == 0 || !subject.rotates) {
-            *(if seen.reused { &mut profile.reused } else { &mut profile.replies }) += 1;
-            profile.unusable_replies += u64::from(seen.flaw.is_some());
-            profile.input_tokens += u64::from(seen.input_tokens.unsigned_abs());
-            profile.output_tokens += u64::from(seen.output_tokens.unsigned_abs());
+        let usage = &mut subject.profile.usage;
+        if subject.profile.model.is_some() && (seen.variant == 0 || !subject.rotates) {
+            *(if seen.reused { &mut usage.reused } else { &mut usage.replies }) += 1;
+            usage.unusable_replies += u64::from(seen.flaw.is_some());
+            usage.input_tokens += u64::from(seen.input_tokens.unsigned_abs());
+            usage.output_tokens += u64::from(seen.output_tokens.unsigned_abs());
             self.totals[index].cost += seen.cost_nanos;
             self.totals[index].latency_ms += u64::from(seen.latency_ms.unsigned_abs());
             if let Some(version) =
-                seen.model_version.as_ref().filter(|v| !profile.model_versions.contains(*v))
+                seen.model_version.as_ref().filter(|v| !usage.model_versions.contains(*v))
             {
-                profile.model_versions.insert(version.clone());
+                usage.model_versions.insert(version.clone());
             }
         }
         match (subject.answers.get_mut(seen.package as usize), seen.score) {
@@ -88,13 +83,70 @@ impl StudyBuilder {
 
     pub fn finish(mut self) -> Study {
         for (subject, totals) in self.study.predictors.iter_mut().zip(self.totals) {
-            let profile = &mut subject.profile;
-            profile.cost_usd = profile.cost_usd.map(|_| usd(totals.cost));
-            profile.mean_latency_ms =
-                (profile.replies > 0).then(|| totals.latency_ms as f64 / profile.replies as f64);
+            let usage = &mut subject.profile.usage;
+            usage.cost_usd = usage.cost_usd.map(|_| usd(totals.cost));
+            usage.mean_latency_ms =
+                (usage.replies > 0).then(|| totals.latency_ms as f64 / usage.replies as f64);
+            // What the job paid for a usable reply says more than the estimate from a prompt.
+            let usable = usage.replies.saturating_sub(usage.unusable_replies);
+            if let Some(cost) = usage.cost_usd.filter(|_| usable > 0) {
+                subject.cost_per_package_usd =
+                    Some(cost / usable as f64 * totals.calls_per_package);
+            }
         }
         self.study
     }
+}
+
+/// A predictor with a place for each of its answers about `scored`. Observations fill those, but for
+/// the direct scores of packages after the `planned` ones, which are filled in here.
+fn unanswered(predictor: &Predictor, scored: &[Package], planned: usize) -> Subject {
+    let places = |package: &Package| {
+        let (personas, draws) = predictor.plan(package.variants.len());
+        Answers::planned(package.variants.len(), personas, draws)
+    };
+    let mut answers: Vec<Answers> = scored.iter().map(places).collect();
+    if let Scoring::Direct(direct) = predictor.method.scoring() {
+        for (package, answers) in scored.iter().zip(&mut answers).skip(planned) {
+            for (index, variant) in package.variants.iter().enumerate() {
+                if let Ok(score) = direct.of(variant) {
+                    answers.set(index, 0, 0, score);
+                }
+            }
+        }
+    }
+    let setup = predictor.model_setup();
+    Subject {
+        name: predictor.name.clone(),
+        personas: predictor.personas().iter().map(|persona| persona.id.clone()).collect(),
+        rotates: setup.is_some_and(|setup| setup.listwise),
+        answers,
+        odds: predictor.ranker().and_then(|ranker| ranker.odds),
+        cost_per_package_usd: setup.map_or(Some(0.0), |setup| likely_cost(setup, scored)),
+        profile: Profile {
+            kind: predictor.method.kind(),
+            model: setup.map(|setup| setup.model.id()),
+            audience: setup.and_then(ModelSetup::stated_audience).map(str::to_owned),
+            prompt: setup.map(|setup| setup.prompt.clone()),
+            usage: ModelUsage {
+                cost_usd: setup.is_none_or(|setup| setup.model.price.is_some()).then_some(0.0),
+                ..ModelUsage::default()
+            },
+        },
+    }
+}
+
+fn calls_per_package(setup: &ModelSetup, packages: &[Package]) -> f64 {
+    let calls = |size| (setup.groups(size).count() * setup.voices() * setup.draws_for(size)) as f64;
+    mean(packages.iter().map(|package| calls(package.variants.len()))).unwrap_or(0.0)
+}
+
+/// The cost of a usual package, from the length of the first prompt. None without a price.
+fn likely_cost(setup: &ModelSetup, packages: &[Package]) -> Option<f64> {
+    let texts = packages.first().filter(|_| setup.model.price.is_some())?.texts();
+    let draws = setup.draws(&texts, setup.group_from(0, texts.len())).ok()?;
+    let call = setup.model.cost(setup.likely_usage(&draws.first()?.prompt));
+    Some(usd(call) * calls_per_package(setup, packages))
 }
 
 impl Service {
@@ -121,7 +173,7 @@ impl Service {
     ) -> Result<(Study, S)> {
         // Read first: whatever is finished by now will be whole in the observations read below.
         let unfinished = self.store.first_unfinished_package(job.id).await?;
-        let finished = unfinished.map_or(job.spec.planned_packages, |package| package as usize);
+        let finished = unfinished.map_or(usize::MAX, |package| package as usize);
         let (spec, packages) =
             (job.spec.0.clone(), self.store.job_packages(job.id, 0..i32::MAX).await?);
         let mut builder = blocking(move || {
@@ -129,7 +181,7 @@ impl Service {
         })
         .await?;
 
-        let stored = self.store.observations(job.id, BEFORE_ALL, i32::MAX, i64::MAX);
+        let stored = self.store.observations(job.id, Selection::ALL);
         let mut batches = std::pin::pin!(stored.try_chunks(4_096));
         while let Some(batch) = batches.next().await {
             let batch = batch.map_err(|failure| failure.1)?;

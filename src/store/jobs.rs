@@ -238,7 +238,7 @@ impl Store {
 
 pub(super) async fn insert(connection: &mut PgConnection, job: &NewJob) -> Result<()> {
     let predictors = &job.spec.predictors;
-    let kinds: Vec<_> = predictors.iter().map(|p| p.method.kind().to_owned()).collect();
+    let kinds: Vec<_> = predictors.iter().map(|p| p.method.kind().to_string()).collect();
     let models: Vec<_> =
         predictors.iter().filter_map(|p| Some(p.model_setup()?.model.id())).collect();
     sqlx::query!(

@@ -45,14 +45,58 @@ pub struct Observation {
     pub reused: bool,
 }
 
-/// Where an observation stands in its job: package, predictor, variant, persona, draw and attempt.
-pub type Place = (i32, i16, i16, i16, i16, i16);
-pub const BEFORE_ALL: Place = (-1, 0, 0, 0, 0, 0);
+/// Where an observation stands in its job's order.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    pub package: i32,
+    pub predictor: i16,
+    pub variant: i16,
+    pub persona: i16,
+    pub draw: i16,
+    pub attempt: i16,
+}
+
+impl Place {
+    pub const BEFORE_ALL: Self =
+        Self { package: -1, predictor: 0, variant: 0, persona: 0, draw: 0, attempt: 0 };
+
+    /// Reads what `Display` writes.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (package, rest) = text.split_once('.')?;
+        let rest: Vec<i16> =
+            rest.split('.').map(|part| part.parse().ok()).collect::<Option<_>>()?;
+        let [predictor, variant, persona, draw, attempt] = rest.try_into().ok()?;
+        Some(Self { package: package.parse().ok()?, predictor, variant, persona, draw, attempt })
+    }
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { package, predictor, variant, persona, draw, attempt } = self;
+        write!(f, "{package}.{predictor}.{variant}.{persona}.{draw}.{attempt}")
+    }
+}
 
 impl Observation {
     pub fn place(&self) -> Place {
-        (self.package, self.predictor, self.variant, self.persona, self.draw, self.attempt)
+        let Self { package, predictor, variant, persona, draw, attempt, .. } = *self;
+        Place { package, predictor, variant, persona, draw, attempt }
     }
+}
+
+/// Which of a job's observations to read.
+#[derive(Clone, Copy, Debug)]
+pub struct Selection {
+    pub after: Place,
+    pub last_package: i32,
+    /// Only those with a flaw, or only those without.
+    pub failed: Option<bool>,
+    pub limit: i64,
+}
+
+impl Selection {
+    pub const ALL: Self =
+        Self { after: Place::BEFORE_ALL, last_package: i32::MAX, failed: None, limit: i64::MAX };
 }
 
 /// An observation on its way to the store.
@@ -79,15 +123,14 @@ pub struct ShortVariant {
 }
 
 impl Store {
-    /// Observations in order, from after a place up to the end of a package.
+    /// In the job's order.
     pub fn observations(
         &self,
         job_id: Uuid,
-        after: Place,
-        last_package: i32,
-        limit: i64,
+        selection: Selection,
     ) -> impl Stream<Item = Result<Observation>> {
-        let (package, predictor, variant, persona, draw, attempt) = after;
+        let Selection { after, last_package, failed, limit } = selection;
+        let Place { package, predictor, variant, persona, draw, attempt } = after;
         sqlx::query_as!(
             Observation,
             r#"select package, predictor, variant, persona, draw, attempt, score,
@@ -96,6 +139,7 @@ impl Store {
                from observations
                where job_id = $1 and package >= $2 and package <= $8
                  and (package, predictor, variant, persona, draw, attempt) > ($2, $3, $4, $5, $6, $7)
+                 and ($10::bool is null or (flaw is not null) = $10)
                order by package, predictor, variant, persona, draw, attempt limit $9"#,
             job_id,
             package,
@@ -105,7 +149,8 @@ impl Store {
             draw,
             attempt,
             last_package,
-            limit
+            limit,
+            failed
         )
         .fetch(&self.pool)
         .map_err(StoreError::from)

@@ -38,6 +38,14 @@ impl Funnel {
         }
         funnel
     }
+
+    pub fn passing(&self, screen: Screen) -> usize {
+        match screen {
+            Screen::All => self.eligible_packages,
+            Screen::Reliable => self.reliable,
+            Screen::Strict => self.strict,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -2,18 +2,15 @@
 
 use std::collections::HashMap;
 
-use rand::distr::{Distribution, Uniform};
-use rand_chacha::ChaCha8Rng;
-use rand_chacha::rand_core::SeedableRng;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::metrics::{Agreement, PerMetric};
-use super::stats::{correlation, mean, quantile};
+use super::resample::{LANES, Lanes, RankedPoints, Resamples, StoryColumns};
+use super::stats::{mean, quantile};
 
 pub const DEFAULT_RESAMPLES: usize = 10_000;
-const SEED: u64 = 42;
 
 /// A figure over packages. With no package to go on, the mean and the interval are null.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -35,6 +32,11 @@ impl Estimate {
         self.stories.unwrap_or(self.n)
     }
 
+    /// The whole interval lies above a value, by more than a rounding error.
+    pub fn above(&self, value: f64) -> bool {
+        self.ci95.is_some_and(|[low, _]| low > value + 1e-9)
+    }
+
     pub fn above_zero(&self) -> bool {
         self.ci95.is_some_and(|[low, _]| low > 0.0)
     }
@@ -42,6 +44,13 @@ impl Estimate {
     pub fn below_zero(&self) -> bool {
         self.ci95.is_some_and(|[_, high]| high < 0.0)
     }
+}
+
+/// The two metrics that findings rest on.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct MainMetrics {
+    pub top1: Estimate,
+    pub kendall_tau_b: Estimate,
 }
 
 /// Resamples a list of packages. Each of its methods takes values in the order of that list.
@@ -66,20 +75,19 @@ impl Bootstrap {
         Self { story_of, stories: numbers.len(), has_stories, resamples }
     }
 
-    /// Runs `statistic` on how often each story was drawn, once per resample. Each resample has its
-    /// own ChaCha stream, so the result does not depend on the number of threads.
-    fn resample<T: Send>(&self, statistic: impl Fn(&[u32]) -> T + Sync) -> Vec<T> {
-        let Ok(story) = Uniform::new(0, self.stories as u32) else { return Vec::new() };
-        let one = |counts: &mut Vec<u32>, stream: usize| {
-            let mut rng = ChaCha8Rng::seed_from_u64(SEED);
-            rng.set_stream(stream as u64);
-            counts.fill(0);
-            for _ in 0..self.stories {
-                counts[story.sample(&mut rng) as usize] += 1;
-            }
-            statistic(counts)
+    pub fn story_numbers(&self) -> &[usize] {
+        &self.story_of
+    }
+
+    /// Runs `statistics` on every resample. Drawing is the costly part, so they share the draws.
+    fn resample(&self, statistics: impl Fn(&Resamples) -> Vec<Lanes> + Sync) -> Replicates {
+        let batch = |resamples: &mut Resamples, first: usize| {
+            resamples.draw(first);
+            statistics(resamples)
         };
-        (0..self.resamples).into_par_iter().map_init(|| vec![0; self.stories], one).collect()
+        let firsts = (0..self.resamples).into_par_iter().step_by(LANES);
+        let batches = firsts.map_init(|| Resamples::whole(self.stories), batch).collect();
+        Replicates { batches, resamples: self.resamples }
     }
 
     fn estimate(
@@ -122,7 +130,9 @@ impl Bootstrap {
     /// The mean of each column of per-package values. All columns share the resamples, which is
     /// what makes many of them nearly as cheap as one.
     pub fn means(&self, columns: &[Vec<Option<f64>>]) -> Vec<Estimate> {
-        const LANES: usize = 16;
+        if columns.is_empty() {
+            return Vec::new();
+        }
         // A resampled mean is a sum of values over a sum of presences. Columns mostly lack the same
         // packages, so each pattern of presences is summed once.
         let (mut summed, presences): (Vec<_>, Vec<_>) =
@@ -135,26 +145,13 @@ impl Bootstrap {
                 summed.len() - 1
             }));
         }
-        let interleave = |block: &[Vec<f64>]| -> Vec<[f64; LANES]> {
-            let row = |s: usize| std::array::from_fn(|lane| block.get(lane).map_or(0.0, |c| c[s]));
-            (0..self.stories).map(row).collect()
-        };
-        let blocks: Vec<_> = summed.chunks(LANES).map(interleave).collect();
-        let totals = self.resample(|counts| {
-            let total = |block: &Vec<[f64; LANES]>| {
-                let mut sums = [0.0; LANES];
-                for (row, &count) in block.iter().zip(counts) {
-                    let count = f64::from(count);
-                    sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += count * value);
-                }
-                sums
-            };
-            blocks.iter().map(total).collect::<Vec<_>>().into_flattened()
-        });
+        let by_story = StoryColumns::new(&summed);
+        let totals = self.resample(|resamples| resamples.sums(&by_story));
         let estimate = |(index, column): (usize, &Vec<Option<f64>>)| {
             let values = || column.iter().flatten().copied();
             let stories = summed[divisors[index]].iter().filter(|&&size| size > 0.0).count();
-            let replicates = totals.iter().map(|sums| sums[index] / sums[divisors[index]]);
+            let replicates =
+                totals.of(index).zip(totals.of(divisors[index])).map(|(sum, size)| sum / size);
             self.estimate(mean(values()), values().count(), stories, replicates)
         };
         columns.par_iter().enumerate().map(estimate).collect()
@@ -167,55 +164,67 @@ impl Bootstrap {
     ) -> Vec<PerMetric<Estimate>> {
         // A few at a time, so that memory does not grow with the number of predictors and personas.
         const AT_ONCE: usize = 10;
-        let split = |packages: Vec<Agreement>| -> [Vec<Option<f64>>; 6] {
-            std::array::from_fn(|metric| packages.iter().map(|p| p.into_array()[metric]).collect())
-        };
-        let (mut columns, mut estimates) =
-            (series.into_iter().flat_map(split).peekable(), Vec::new());
-        while columns.peek().is_some() {
-            estimates.extend(self.means(&columns.by_ref().take(6 * AT_ONCE).collect::<Vec<_>>()));
+        let (mut series, mut estimates) = (series.into_iter().peekable(), Vec::new());
+        while series.peek().is_some() {
+            let mut columns = Vec::new();
+            let add_columns = |packages: Vec<Agreement>| {
+                PerMetric::from_fn(|metric| {
+                    columns.push(packages.iter().map(metric).collect());
+                    columns.len() - 1
+                })
+            };
+            let places: Vec<_> = series.by_ref().take(AT_ONCE).map(add_columns).collect();
+            let means = self.means(&columns);
+            estimates.extend(places.into_iter().map(|places| places.map(|place| means[place])));
         }
-        estimates.as_chunks().0.iter().copied().map(PerMetric::from_array).collect()
+        estimates
     }
 
-    /// Spearman's correlation over packages, ranked afresh in each resample.
-    pub fn spearman(&self, points: &[(f64, f64)]) -> Estimate {
-        let xs = Levels::of(points.iter().map(|point| point.0).collect());
-        let ys = Levels::of(points.iter().map(|point| point.1).collect());
-        let rho = |drawn: &[u32]| {
-            let counts: Vec<u32> = self.story_of.iter().map(|&story| drawn[story]).collect();
-            let (x_ranks, y_ranks) = (xs.ranks(&counts), ys.ranks(&counts));
-            let ranked = counts.iter().zip(&xs.level).zip(&ys.level);
-            correlation(ranked.map(|((&count, &x), &y)| (f64::from(count), x_ranks[x], y_ranks[y])))
+    /// For each pair of series: the first, the second, and the first minus the second, all on the
+    /// packages that both scored.
+    pub fn side_by_side<'a>(
+        &self,
+        pairs: impl Iterator<Item = [&'a [Agreement]; 2]>,
+    ) -> Vec<[MainMetrics; 3]> {
+        let sides: [fn(f64, f64) -> f64; 3] = [|a, _| a, |_, b| b, |a, b| a - b];
+        let mut columns = Vec::new();
+        for [a, b] in pairs {
+            for side in sides {
+                let column = |metric: fn(&Agreement) -> Option<f64>| {
+                    a.iter().zip(b).map(|(a, b)| Some(side(metric(a)?, metric(b)?))).collect()
+                };
+                columns.extend([column(|p| p.top1), column(|p| p.kendall_tau_b)]);
+            }
+        }
+        let main = |&[top1, kendall_tau_b]: &[Estimate; 2]| MainMetrics { top1, kendall_tau_b };
+        let sides: Vec<_> = self.means(&columns).as_chunks().0.iter().map(main).collect();
+        sides.as_chunks().0.to_vec()
+    }
+
+    /// For each list of a point per package: Spearman's correlation, ranked afresh in each resample.
+    pub fn spearman(&self, lists: &[Vec<(f64, f64)>]) -> Vec<Estimate> {
+        let ranked: Vec<_> = lists.iter().map(|p| RankedPoints::new(&self.story_of, p)).collect();
+        let all = |resamples: &Resamples| -> Vec<Lanes> {
+            ranked.iter().map(|points| resamples.spearman(points)).collect()
         };
-        let replicates = self.resample(rho).into_iter().flatten();
-        self.estimate(rho(&vec![1; self.stories]), points.len(), self.stories, replicates)
+        let replicates = self.resample(all);
+        let estimate = |(index, [rho, ..]): (usize, Lanes)| {
+            let rho = rho.is_finite().then_some(rho);
+            self.estimate(rho, self.story_of.len(), self.stories, replicates.of(index))
+        };
+        all(&Resamples::whole(self.stories)).into_iter().enumerate().map(estimate).collect()
     }
 }
 
-/// Values sorted once into distinct levels, so that a resample is ranked without sorting.
-struct Levels {
-    level: Vec<usize>,
-    distinct: usize,
+/// The values that some statistics took in every resample.
+struct Replicates {
+    /// For each batch of resamples, for each statistic.
+    batches: Vec<Vec<Lanes>>,
+    resamples: usize,
 }
 
-impl Levels {
-    fn of(values: Vec<f64>) -> Self {
-        let mut sorted = values.clone();
-        sorted.sort_by(f64::total_cmp);
-        sorted.dedup();
-        let level = values.iter().map(|value| sorted.partition_point(|v| v < value)).collect();
-        Self { level, distinct: sorted.len() }
-    }
-
-    fn ranks(&self, counts: &[u32]) -> Vec<f64> {
-        let mut sizes = vec![0; self.distinct];
-        self.level.iter().zip(counts).for_each(|(&level, count)| sizes[level] += count);
-        let mut below = 0;
-        let rank = |size: u32| {
-            below += size;
-            f64::from(below) - f64::from(size) / 2.0
-        };
-        sizes.into_iter().map(rank).collect()
+impl Replicates {
+    fn of(&self, statistic: usize) -> impl Iterator<Item = f64> {
+        self.batches.iter().flat_map(move |batch| batch[statistic]).take(self.resamples)
     }
 }

@@ -21,13 +21,27 @@ pub struct PerMetric<T> {
 }
 
 impl<T> PerMetric<T> {
-    pub fn from_array(values: [T; 6]) -> Self {
-        let [top1, bottom1, lift, kendall_tau_b, spearman_rho, gamma] = values;
-        Self { top1, bottom1, lift, kendall_tau_b, spearman_rho, gamma }
+    /// Makes each metric's value from a function that reads that metric of a package.
+    pub fn from_fn(mut value: impl FnMut(fn(&Agreement) -> Option<f64>) -> T) -> Self {
+        Self {
+            top1: value(|package| package.top1),
+            bottom1: value(|package| package.bottom1),
+            lift: value(|package| package.lift),
+            kendall_tau_b: value(|package| package.kendall_tau_b),
+            spearman_rho: value(|package| package.spearman_rho),
+            gamma: value(|package| package.gamma),
+        }
     }
 
-    pub fn into_array(self) -> [T; 6] {
-        [self.top1, self.bottom1, self.lift, self.kendall_tau_b, self.spearman_rho, self.gamma]
+    pub fn map<U>(self, change: impl Fn(T) -> U) -> PerMetric<U> {
+        PerMetric {
+            top1: change(self.top1),
+            bottom1: change(self.bottom1),
+            lift: change(self.lift),
+            kendall_tau_b: change(self.kendall_tau_b),
+            spearman_rho: change(self.spearman_rho),
+            gamma: change(self.gamma),
+        }
     }
 }
 
@@ -71,13 +85,11 @@ impl Agreement {
 
     /// The paired difference, where both sides have a value.
     pub fn minus(self, other: Self) -> Self {
-        let (ours, theirs) = (self.into_array(), other.into_array());
-        Self::from_array(std::array::from_fn(|metric| Some(ours[metric]? - theirs[metric]?)))
+        Self::from_fn(|metric| Some(metric(&self)? - metric(&other)?))
     }
 
     pub fn mean(packages: &[Self]) -> Self {
-        let of = |metric: usize| mean(packages.iter().filter_map(|p| p.into_array()[metric]));
-        Self::from_array(std::array::from_fn(of))
+        Self::from_fn(|metric| mean(packages.iter().filter_map(metric)))
     }
 }
 

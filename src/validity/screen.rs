@@ -48,7 +48,7 @@ impl std::fmt::Display for Screen {
 }
 
 /// How sure a real test is of its winner.
-#[derive(Clone, Copy, Debug, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Evidence {
     /// The top CTR against the runner-up, by a pooled two-proportion z test. Null without impressions.
     pub p_one_sided: Option<f64>,

@@ -1,19 +1,23 @@
 //! Small pieces of statistics that several analyses share.
 
-use statrs::function::erf::{erfc, erfc_inv};
-
 use crate::corpus::Outcome;
 
 /// The normal quantile of a two-sided 95% interval.
 pub const Z_95: f64 = 1.959_963_984_540_054;
 
 pub fn normal_cdf(z: f64) -> f64 {
-    0.5 * erfc(-z / std::f64::consts::SQRT_2)
+    0.5 * libm::erfc(-z / std::f64::consts::SQRT_2)
 }
 
 /// The z that a standard normal exceeds with this probability.
 pub fn upper_quantile(probability: f64) -> f64 {
-    std::f64::consts::SQRT_2 * erfc_inv(2.0 * probability)
+    // Newton's method on the logarithm of the tail. That is concave, and the start lies above the
+    // answer, so each step comes closer.
+    let target = probability.ln();
+    (0..8).fold((-2.0 * target).sqrt(), |z, _| {
+        let (tail, density) = (normal_cdf(-z), (-z * z / 2.0).exp() / std::f64::consts::TAU.sqrt());
+        z + (tail.ln() - target) * tail / density
+    })
 }
 
 /// Wilson's 95% interval for a share of `n` trials.

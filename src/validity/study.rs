@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::bootstrap::Bootstrap;
 use super::calibration::{Calibration, HeldOutTest};
+use super::kind::PredictorKind;
 use super::metrics::Agreement;
 use super::pooling::{Aggregation, Answers};
 use super::screen::{Evidence, Screen};
@@ -25,6 +26,9 @@ pub struct Rules {
     /// The packages are groups of neighbouring sends, and no A/B tests.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub history: bool,
+    /// Predictors that ask no model also score the eligible packages that fail the screen.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub free_predictors_score_all: bool,
 }
 
 /// What intervals resample, and verdicts count. Jobs of release 0.1 keep `packages`.
@@ -55,20 +59,31 @@ pub struct Subject {
     pub personas: Vec<String>,
     /// It sees whole packages, so its draws are comparable only in whole rotations.
     pub rotates: bool,
-    /// One for each finished package.
+    /// One for each finished package; or for every package, if it is free and has scored them all.
     pub answers: Vec<Answers>,
     /// The odds that it gives with no further validation, if it gives any.
     pub odds: Option<Calibration>,
+    /// What it costs to score one more package. None for a model with no known price.
+    pub cost_per_package_usd: Option<f64>,
     pub profile: Profile,
 }
 
 /// What a predictor is, and what it took to run.
-#[derive(Clone, Debug, Default, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Profile {
-    pub kind: String,
+    pub kind: PredictorKind,
     pub model: Option<String>,
+    /// Who the prompt says the readers are.
+    pub audience: Option<String>,
     /// The framing of a panel, the wording of a baseline, or `custom`.
     pub prompt: Option<String>,
+    #[serde(flatten)]
+    #[schema(inline)]
+    pub usage: ModelUsage,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct ModelUsage {
     pub model_versions: BTreeSet<String>,
     /// Replies paid for by this job, the unusable ones too.
     pub replies: u64,
@@ -92,14 +107,19 @@ pub struct Case<'a> {
 
 impl Case<'_> {
     /// Every metric is absent for a package that the predictor left out.
-    pub fn agreement(&self, scores: Option<Vec<f64>>) -> Agreement {
-        scores.map(|scores| Agreement::of(&scores, &self.ctrs)).unwrap_or_default()
+    pub fn agreement(&self, scores: Option<&[f64]>) -> Agreement {
+        scores.map(|scores| Agreement::of(scores, &self.ctrs)).unwrap_or_default()
     }
 }
 
 impl Study {
-    pub fn bootstrap<'a>(&self, cases: impl IntoIterator<Item = &'a Case<'a>>) -> Bootstrap {
-        Bootstrap::new(cases.into_iter().map(|case| case.package.story), self.rules.resamples)
+    pub fn is_partial(&self) -> bool {
+        self.finished < self.planned
+    }
+
+    /// How many packages some predictor has finished, counting from the first.
+    pub fn finished_by_any(&self) -> usize {
+        self.predictors.iter().map(|subject| subject.answers.len()).fold(self.finished, usize::max)
     }
 
     /// Every package, with one predictor's scores where it has them.
@@ -117,9 +137,13 @@ impl Study {
         self.packages.iter().zip(stories).enumerate().map(test).collect()
     }
 
+    /// The finished packages that pass a screen.
     pub fn cases(&self, screen: Screen) -> Vec<Case<'_>> {
-        let finished = self.packages[..self.finished].iter().enumerate();
-        let mut cases: Vec<_> = finished
+        self.cases_among(self.finished, screen)
+    }
+
+    pub(super) fn cases_among(&self, first: usize, screen: Screen) -> Vec<Case<'_>> {
+        let mut cases: Vec<_> = (self.packages[..first].par_iter().enumerate())
             .map(|(index, package)| {
                 let evidence = Evidence::of(&package.outcomes());
                 Case { index, package, ctrs: package.ctrs(), evidence }
@@ -127,7 +151,7 @@ impl Study {
             .filter(|case| case.evidence.passes(screen))
             .collect();
         // In key order, intervals depend on which packages were scored and not on the job's seed.
-        cases.sort_by_key(|case| &case.package.key);
+        cases.par_sort_by_key(|case| &case.package.key);
         cases
     }
 }
@@ -137,10 +161,6 @@ impl Subject {
         // With one voice there is nothing to pool, and its scores keep their scale.
         let rule = if self.personas.is_empty() { Aggregation::Mean } else { rule };
         self.answers[case.index].scores(rule)
-    }
-
-    pub fn agreements(&self, cases: &[Case], rule: Aggregation) -> Vec<Agreement> {
-        cases.iter().map(|case| case.agreement(self.scores(case, rule))).collect()
     }
 }
 

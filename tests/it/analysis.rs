@@ -93,7 +93,11 @@ async fn users_text_stays_text_in_the_report_and_the_spreadsheet() {
             .starts_with("default-src 'none'")
     );
     let report = report.text();
-    assert!(["“column” works here", "alert(1)", "<svg"].iter().all(|part| report.contains(part)));
+    assert!(
+        ["(the uploaded column “appeal”) works here", "alert(1)", "<svg"]
+            .iter()
+            .all(|part| report.contains(part))
+    );
     assert!(["<script", "<i>", "<b>", "http", "NaN"].iter().all(|absent| !report.contains(absent)));
 
     let scores = app.get(&format!("{job}/scores")).await.text();
@@ -145,6 +149,7 @@ async fn a_bundle_verifies_without_a_database_and_any_change_fails() {
         ("metrics.json", "\"partial\": false,", "", true, "partial is missing"),
         ("metrics.json", "\"left_out\": 0,", "", true, "left_out is missing"),
         ("metrics.json", "{", "{\"best\": 1,", true, "best is no result"),
+        ("analysis.json", "\"blends\": [],", "", true, "blends is missing"),
         ("packages.jsonl", "\"story\":", "\"tale\":", true, "stories do not follow"),
         ("analysis.json", "\"true_logit_sd\": 0.", "\"true_logit_sd\": 1.", true, "true_logit_sd"),
         (

@@ -40,6 +40,7 @@ mod real_histories;
 mod real_odds;
 mod released;
 mod replies;
+mod reports;
 mod scores;
 mod slow_clients;
 mod statistics;

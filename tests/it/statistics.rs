@@ -1,15 +1,20 @@
 //! The statistics on their own: against SciPy, under reordering, and in simulation.
 
 use copycast::corpus::{Counts, Package, Variant};
+use copycast::validity::analysis::blend::{self, BlendFinding};
 use copycast::validity::analysis::{Analysis, Options};
 use copycast::validity::bootstrap::Bootstrap;
+use copycast::validity::kind::PredictorKind;
 use copycast::validity::metrics::{Agreement, random_top1};
 use copycast::validity::pooling::{Aggregation, Answers};
+use copycast::validity::scored::Scored;
 use copycast::validity::screen::Screen;
-use copycast::validity::study::{Profile, Resampling, Rules, Study, Subject};
-use copycast::validity::summary::Verdict;
+use copycast::validity::stats::{logistic, normal_cdf, upper_quantile};
+use copycast::validity::study::{ModelUsage, Profile, Resampling, Rules, Study, Subject};
+use copycast::validity::summary::{Finding, Verdict};
 use rand::RngExt;
 use rand::seq::SliceRandom;
+use rand_distr::{Binomial, Distribution, StandardNormal};
 use serde_json::{Value, json};
 
 use crate::support::made_up::rng;
@@ -36,6 +41,36 @@ pub fn assert_matches(found: &Value, expected: &Value, interval: f64, path: &str
     }
 }
 
+fn subject_of(kind: PredictorKind, answers: Vec<Answers>) -> Subject {
+    Subject {
+        name: kind.to_string(),
+        personas: Vec::new(),
+        rotates: false,
+        odds: None,
+        answers,
+        cost_per_package_usd: None,
+        profile: Profile {
+            kind,
+            model: None,
+            audience: None,
+            prompt: None,
+            usage: ModelUsage::default(),
+        },
+    }
+}
+
+fn study_of(packages: Vec<Package>, predictors: Vec<Subject>, resamples: usize) -> Study {
+    let rules = Rules {
+        screen: Screen::All,
+        threshold: 0.1,
+        resamples,
+        resampling: Resampling::Packages,
+        history: false,
+        free_predictors_score_all: false,
+    };
+    Study { rules, planned: packages.len(), finished: packages.len(), packages, predictors }
+}
+
 #[test]
 fn every_analysis_agrees_with_scipy() {
     let fixture: Value = serde_json::from_str(include_str!("../fixtures/statistics.json")).unwrap();
@@ -51,7 +86,8 @@ fn every_analysis_agrees_with_scipy() {
             .collect();
         Package { key: format!("{index:03}"), variants, ..Default::default() }
     };
-    let subject = |(name, personas, draws): (&str, usize, usize)| {
+    let subject = |(kind, personas, draws): (PredictorKind, usize, usize)| {
+        let name = &kind.to_string();
         let answers = |package: &Value| {
             let mut answers = Answers::planned(items(&package[name]).len(), personas, draws);
             for (variant, digits) in items(&package[name]).iter().enumerate() {
@@ -66,27 +102,13 @@ fn every_analysis_agrees_with_scipy() {
             answers
         };
         Subject {
-            name: name.to_owned(),
             personas: (0..personas).filter(|_| personas > 1).map(|id| id.to_string()).collect(),
-            rotates: false,
-            odds: None,
-            answers: made_up.iter().map(answers).collect(),
-            profile: Profile::default(),
+            ..subject_of(kind, made_up.iter().map(answers).collect())
         }
     };
-    let study = Study {
-        rules: Rules {
-            screen: Screen::All,
-            threshold: 0.1,
-            resamples: 10_000,
-            resampling: Resampling::Packages,
-            history: false,
-        },
-        packages: made_up.iter().enumerate().map(package).collect(),
-        planned: made_up.len(),
-        finished: made_up.len(),
-        predictors: [("panel", 10, 3), ("baseline", 1, 6)].map(subject).into(),
-    };
+    let predictors = [(PredictorKind::Panel, 10, 3), (PredictorKind::Baseline, 1, 6)].map(subject);
+    let study =
+        study_of(made_up.iter().enumerate().map(package).collect(), predictors.into(), 10_000);
     let found = json!(Analysis::of(
         &study,
         Options { screen: Screen::All, aggregation: Aggregation::Mean, examples: 0 }
@@ -127,7 +149,6 @@ fn no_metric_depends_on_the_order_of_variants_personas_or_draws() {
             variants.iter().zip(&ctrs).for_each(|(&place, &ctr)| moved[place] = ctr);
             Aggregation::EVERY.map(|rule| {
                 Agreement::of(&answers.scores(rule).unwrap(), &moved)
-                    .into_array()
                     .map(|m| m.map(|m| (m * 1e9).round()))
             })
         };
@@ -189,4 +210,111 @@ fn intervals_cover_the_truth_and_noise_is_rarely_called_meaningful() {
 fn the_bootstraps_random_stream_is_pinned() {
     let values: Vec<_> = (0..50).map(|n| Some(f64::from(n * n))).collect();
     assert_eq!(Bootstrap::new([None; 50], 1_001).means(&[values])[0].ci95, Some([620.54, 1015.24]));
+}
+
+#[test]
+fn the_normal_distribution_agrees_with_scipy() {
+    for (tail, z) in [
+        (0.5, 0.0),
+        (0.05, 1.6448536269514729),
+        (0.025, 1.9599639845400545),
+        (1e-9, 5.9978070150076865),
+    ] {
+        assert!((upper_quantile(tail) - z).abs() < 1e-12, "{tail}");
+        assert!((normal_cdf(-z) / tail - 1.0).abs() < 1e-12, "{z}");
+    }
+}
+
+#[test]
+fn nothing_works_whose_pick_may_be_chance() {
+    use copycast::validity::bootstrap::Estimate;
+    let estimate = |low: f64, high: f64| Estimate {
+        mean: Some((low + high) / 2.0),
+        ci95: Some([low, high]),
+        n: 50,
+        stories: None,
+    };
+    let tau = estimate(0.1, 0.3);
+    for (low, finding) in
+        [(0.2, Finding::OrdersOnly), (0.25, Finding::OrdersOnly), (0.26, Finding::Works)]
+    {
+        assert_eq!(
+            Finding::of(Verdict::of(&tau, 0.1), &estimate(low, 0.5), &tau, Some(0.25)),
+            finding
+        );
+    }
+}
+
+/// A text's two true qualities, and two sources of noise. All are standard normal.
+type Qualities = [f64; 4];
+type Score = fn(Qualities) -> f64;
+
+/// The blend in a made-up study of four texts to a test, in which each story is tested `repeats` times.
+fn blend_of(seed: u64, [stories, repeats]: [u64; 2], ranker: Score, other: Score) -> blend::Blend {
+    let mut rng = rng(seed);
+    let (mut packages, mut answers) = (Vec::new(), [Vec::new(), Vec::new()]);
+    for story in 0..stories {
+        let texts: [Qualities; 4] =
+            [(); 4].map(|()| [(); 4].map(|()| StandardNormal.sample(&mut rng)));
+        for repeat in 0..repeats {
+            let variant = |[first, second, ..]: Qualities| {
+                let rate = logistic(-3.5 + 0.2 * first + 0.2 * second);
+                let clicks = Binomial::new(4_000, rate).unwrap().sample(&mut rng);
+                Variant {
+                    outcome: Counts { impressions: 4_000, clicks }.into(),
+                    ..Variant::default()
+                }
+            };
+            let (key, variants) = (format!("{repeat}-{story}"), texts.map(variant).into());
+            packages.push(Package { key, variants, story: Some(story), ..Package::default() });
+            for (answers, score) in answers.iter_mut().zip([ranker, other]) {
+                let mut own = Answers::planned(4, 1, 1);
+                (0..4).for_each(|at| assert!(own.set(at, 0, 0, score(texts[at]))));
+                answers.push(own);
+            }
+        }
+    }
+    let [ranker, other] = answers;
+    let predictors =
+        vec![subject_of(PredictorKind::Ranker, ranker), subject_of(PredictorKind::Baseline, other)];
+    let study = study_of(packages, predictors, 400);
+    blend::of(&Scored::under(&study, Screen::All, Aggregation::Mean)).remove(0)
+}
+
+#[test]
+fn a_blend_finds_real_gains_and_claims_no_others() {
+    const STUDIES: u64 = 200;
+    let share_that_adds = |what: &str, size, ranker: Score, other: Score| {
+        let adds = |&seed: &u64| blend_of(seed, size, ranker, other).finding == BlendFinding::Adds;
+        let share = (0..STUDIES).filter(adds).count() as f64 / STUDIES as f64;
+        println!("{what}: adds in {share}");
+        share
+    };
+    let ranker: Score = |q| q[0] + 0.5 * q[2];
+    let planted: [(&str, Score); 3] = [
+        ("knows what the ranker does not, though weaker", |q| q[1] + q[3]),
+        ("the same on a huge scale, with wild values", |q| 1e6 * (q[1] + q[3]).powi(5)),
+        ("the same in three steps", |q| (q[1] + 0.5 * q[3]).round().clamp(-1.0, 1.0)),
+    ];
+    for (what, other) in planted {
+        assert!(share_that_adds(what, [400, 1], ranker, other) >= 0.8);
+    }
+    let useless: [(&str, [u64; 2], Score, Score); 7] = [
+        ("noise", [200, 1], ranker, |q| q[3]),
+        ("noise, with each story tested five times", [40, 5], ranker, |q| q[3]),
+        ("a copy of the ranker", [100, 1], ranker, |q| 3.0 * (q[0] + 0.5 * q[2])),
+        ("a noisy copy, which beats chance by itself", [200, 1], ranker, |q| {
+            q[0] + 0.5 * q[2] + q[3]
+        }),
+        ("a constant", [100, 1], ranker, |_| 0.1),
+        ("noise beside a useless ranker", [200, 1], |q| q[2], |q| q[3]),
+        ("noise beside a reversed ranker", [200, 1], |q| -q[0], |q| q[3]),
+    ];
+    for (what, size, ranker, other) in useless {
+        assert!(share_that_adds(what, size, ranker, other) <= 0.05);
+    }
+    let few = blend_of(0, [20, 5], ranker, |q| q[1]);
+    assert_eq!((few.finding, few.gain.top1.n), (BlendFinding::TooFewPackages, 100));
+    let equal = blend_of(0, [2_000, 1], |q| q[0], |q| 50.0 * q[1]);
+    assert!((equal.weight - 0.5).abs() < 0.03, "{}", equal.weight);
 }

@@ -20,7 +20,7 @@ use crate::blocking;
 use crate::validity::analysis::Analysis;
 use crate::validity::study::Study;
 
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 const MANIFEST: &str = "manifest.json";
 const SPEC: &str = "spec.json";
 const PACKAGES: &str = "packages.jsonl";
@@ -106,7 +106,7 @@ impl Service {
             let manifest = Manifest {
                 format: FORMAT,
                 job_id: id,
-                finished_packages: study.finished,
+                finished_packages: study.finished_by_any(),
                 files: hashes.collect(),
             };
             archive.add(MANIFEST, &serde_json::to_vec_pretty(&manifest)?)?;

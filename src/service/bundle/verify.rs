@@ -15,8 +15,8 @@ use super::{
     ANALYSIS, FORMAT, MANIFEST, METRICS, Manifest, OBSERVATIONS, PACKAGES, SCORES, SPEC, results,
 };
 use crate::corpus::{Package, content_hash, story};
-use crate::jobs::direct_score;
-use crate::predict::{Method, Predictor};
+use crate::jobs::plan::packages_observed;
+use crate::predict::{Predictor, Scoring};
 use crate::providers::Usage;
 use crate::service::study::StudyBuilder;
 use crate::store::observations::Observation;
@@ -26,6 +26,15 @@ use crate::{download, limits};
 
 /// Platforms differ in the last digits of logarithms and the like.
 const TOLERANCE: f64 = 1e-9;
+
+/// Results that older formats lack: a field that marks an object, and that object's newer fields.
+type NewerFields = &'static [(&'static str, &'static [&'static str])];
+const SINCE_FORMAT_2: NewerFields = &[("left_out", &["random_top1", "calibration"])];
+const SINCE_FORMAT_3: NewerFields = &[
+    ("left_out", &["finding", "looks_reversed"]),
+    ("replies", &["audience"]),
+    ("funnel", &["persona_effects", "blends", "best_predictor"]),
+];
 
 #[derive(Debug, Serialize)]
 pub struct Verified {
@@ -126,8 +135,13 @@ pub fn verify(file: File) -> Result<Verified> {
             );
         } else {
             let mut computed = serde_json::from_slice(&computed)?;
-            if manifest.format == 1 && spec.rules.resampling == Resampling::Packages {
-                as_in_format_1(&mut computed);
+            let is_of_release_0_1 =
+                manifest.format == 1 && spec.rules.resampling == Resampling::Packages;
+            if is_of_release_0_1 {
+                take_out(&mut computed, SINCE_FORMAT_2);
+            }
+            if manifest.format < 3 {
+                take_out(&mut computed, SINCE_FORMAT_3);
             }
             numbers += compare(name, &bundle.json(name)?, &computed)?;
         }
@@ -142,11 +156,13 @@ fn check_size(spec: &JobSpec, packages: &[Package], finished: usize) -> Result<(
         && spec.predictors.len() <= limits::PREDICTORS
         && setups().all(|a| a.draws <= limits::DRAWS && a.voices() <= limits::PERSONAS)
         && packages.iter().all(|package| package.variants.len() <= limits::VARIANTS)
-        && finished <= spec.planned_packages.min(packages.len());
+        && finished <= packages.len()
+        && (finished <= spec.planned_packages || spec.rules.free_predictors_score_all);
     ensure!(within, "the spec is not one that copycast could have made");
-    let planned = packages[..finished]
-        .iter()
-        .flat_map(|package| spec.predictors.iter().map(|p| p.observations(package.variants.len())));
+    let planned = spec.predictors.iter().flat_map(|predictor| {
+        let observed = &packages[..packages_observed(spec, predictor, finished).min(finished)];
+        observed.iter().map(|package| predictor.observations(package.variants.len()))
+    });
     ensure!(
         planned.sum::<u64>() <= limits::OBSERVATIONS_PER_JOB,
         "the spec plans too many observations"
@@ -171,8 +187,8 @@ fn check_stories(resampling: Resampling, packages: &[Package]) -> Result<()> {
 
 fn check_observation(seen: &Observation, predictor: &Predictor, package: &Package) -> Result<()> {
     let variant = package.variants.get(seen.variant as usize).context("no such variant")?;
-    let expected = match (predictor.model_setup(), &predictor.method) {
-        (Some(setup), _) => {
+    let expected = match predictor.method.scoring() {
+        Scoring::Model(setup) => {
             let usage = Usage {
                 input_tokens: seen.input_tokens as u32,
                 output_tokens: seen.output_tokens as u32,
@@ -188,25 +204,26 @@ fn check_observation(seen: &Observation, predictor: &Predictor, package: &Packag
             scores.map(|scores| scores[if setup.listwise { seen.variant as usize } else { 0 }])
         }
         // Scoring again would take the encoder, which is a download.
-        (None, Method::Ranker(_)) => seen.score,
-        (None, method) => direct_score(method, variant).ok(),
+        Scoring::Ranker(_) => seen.score,
+        Scoring::Direct(direct) => direct.of(variant).ok(),
     };
     ensure!(seen.score == expected, "the score is {:?}, but should be {expected:?}", seen.score);
     ensure!(seen.score.is_some() != seen.flaw.is_some(), "it must have a score or a flaw");
     Ok(())
 }
 
-/// Takes out the results that format 1 did not have.
-fn as_in_format_1(results: &mut Value) {
+fn take_out(results: &mut Value, newer: NewerFields) {
     match results {
         Value::Object(fields) => {
-            if fields.contains_key("left_out") {
-                fields.retain(|name, _| name != "random_top1" && name != "calibration");
+            for (mark, names) in newer {
+                if fields.contains_key(*mark) {
+                    fields.retain(|name, _| !names.contains(&name.as_str()));
+                }
             }
-            fields.values_mut().for_each(as_in_format_1);
+            fields.values_mut().for_each(|value| take_out(value, newer));
         }
-        Value::Array(items) => items.iter_mut().for_each(as_in_format_1),
-        _ => {}
+        Value::Array(items) => items.iter_mut().for_each(|item| take_out(item, newer)),
+        Value::Null | Value::Bool(_) | Value::Number(_) | Value::String(_) => {}
     }
 }
 

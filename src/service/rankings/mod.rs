@@ -18,8 +18,8 @@ use super::page::{Page, Paging};
 use super::{Created, Error, Result, Service};
 use crate::corpus::Variant;
 use crate::invalid::Invalid;
-use crate::jobs::{RankerError, direct_score};
-use crate::predict::{Method, Predictor};
+use crate::jobs::RankerError;
+use crate::predict::{DirectScore, Method, Predictor, PredictorKind};
 use crate::ranker::Ranker;
 use crate::store::idempotency::Idempotency;
 use crate::store::rankings::RankingRow;
@@ -136,7 +136,7 @@ impl Service {
         }
         let length = |entry: &Entry| {
             let variant = Variant { text: entry.text.trim().to_owned(), ..Variant::default() };
-            let score = direct_score(&predictor.method, &variant).unwrap_or_default();
+            let score = DirectScore::Length.of(&variant).unwrap_or_default();
             Scored { score, trust: 1.0, personas: Vec::new() }
         };
         Ok(entries.iter().map(length).collect())
@@ -158,7 +158,7 @@ impl Service {
         let ranking = self.up_to_date(row).await?;
         if !explain || ranking.variants.iter().any(|variant| !variant.words.is_empty()) {
             return Ok(ranking);
-        } else if ranking.predictor.ranker_hash.is_none() {
+        } else if ranking.predictor.kind != PredictorKind::Ranker {
             return Err(only_for_a_ranker().into());
         }
         self.explained(self.ranker_behind(&ranking).await?, ranking).await

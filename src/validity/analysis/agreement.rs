@@ -1,16 +1,16 @@
 //! RQ1: each predictor against chance and against the others.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Options;
 use crate::validity::bootstrap::Estimate;
 use crate::validity::metrics::{Agreement, random_top1};
+use crate::validity::scored::{Scored, Series};
 use crate::validity::stats::{deviation, max, mean, min};
-use crate::validity::study::{Case, Study, pairs};
+use crate::validity::study::{Case, pairs};
 use crate::validity::summary::Metrics;
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Rq1 {
     #[serde(flatten)]
     pub metrics: Metrics,
@@ -18,7 +18,7 @@ pub struct Rq1 {
     pub disagreements: Vec<Disagreements>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Behaviour {
     pub name: String,
     /// `top1` minus that of a random pick, package by package.
@@ -31,7 +31,7 @@ pub struct Behaviour {
     pub within_package_sd: Option<f64>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Disagreements {
     pub a: String,
     pub b: String,
@@ -46,14 +46,14 @@ pub struct Disagreements {
     pub packages: Vec<Disagreement>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Disagreement {
     pub test_id: String,
     /// The best real CTR first.
     pub variants: Vec<Disputed>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Disputed {
     pub text: String,
     pub ctr: f64,
@@ -61,58 +61,55 @@ pub struct Disputed {
     pub picked_by_b: bool,
 }
 
-type Scores = Vec<Option<Vec<f64>>>;
-
 impl Rq1 {
-    pub fn of(study: &Study, cases: &[Case], options: Options) -> Self {
-        let rule = options.aggregation;
-        let subjects = &study.predictors;
-        let scores: Vec<Scores> =
-            subjects.iter().map(|s| cases.iter().map(|c| s.scores(c, rule)).collect()).collect();
-
-        let over_chance = |scores: &Scores| -> Vec<Option<f64>> {
-            let margin = |(case, scores): (&Case, &Option<Vec<f64>>)| {
-                Some(Agreement::of(scores.as_ref()?, &case.ctrs).top1? - random_top1(&case.ctrs))
-            };
-            cases.iter().zip(scores).map(margin).collect()
+    pub fn of(scored: &Scored, examples: usize) -> Self {
+        let Scored { cases, predictors, .. } = scored;
+        let over_chance = |series: &Series| -> Vec<Option<f64>> {
+            let margin =
+                |(case, found): (&Case, &Agreement)| Some(found.top1? - random_top1(&case.ctrs));
+            cases.iter().zip(&series.agreements).map(margin).collect()
         };
-        let margins: Vec<_> = scores.iter().map(over_chance).collect();
-        let margins = study.bootstrap(cases).means(&margins);
-        let behaviour = subjects.iter().zip(&scores).zip(margins).map(|((s, scores), margin)| {
-            let scored = || scores.iter().flatten();
+        let margins: Vec<_> = predictors.iter().map(over_chance).collect();
+        let behaviour = |(series, top1_over_chance): (&Series, Estimate)| {
+            let scores = || series.scores.iter().flatten();
             Behaviour {
-                name: s.name.clone(),
-                top1_over_chance: margin,
-                tied_at_top: scored().filter(|s| picks(s).filter(|&p| p).count() > 1).count(),
-                all_tied: scored().filter(|s| max(s) == min(s)).count(),
-                within_package_sd: mean(scored().filter_map(|s| deviation(s, 0))),
+                name: series.subject.name.clone(),
+                top1_over_chance,
+                tied_at_top: scores().filter(|s| picks(s).filter(|&p| p).count() > 1).count(),
+                all_tied: scores().filter(|s| max(s) == min(s)).count(),
+                within_package_sd: mean(scores().filter_map(|s| deviation(s, 0))),
             }
-        });
-        let disagreements = pairs(subjects.len()).map(|(a, b)| {
-            let names = [a, b].map(|index| subjects[index].name.clone());
-            Disagreements::of(names, cases, [&scores[a], &scores[b]], options.examples)
-        });
+        };
+        let margins = scored.bootstrap().means(&margins);
+        let disagreements = pairs(predictors.len())
+            .map(|(a, b)| Disagreements::of(cases, &predictors[a], &predictors[b], examples));
         Self {
-            metrics: Metrics::of_cases(study, cases, options.screen, rule),
-            behaviour: behaviour.collect(),
+            metrics: Metrics::of(scored),
+            behaviour: predictors.iter().zip(margins).map(behaviour).collect(),
             disagreements: disagreements.collect(),
         }
     }
 }
 
 impl Disagreements {
-    fn of(names: [String; 2], cases: &[Case], scores: [&Scores; 2], examples: usize) -> Self {
-        let both = cases.iter().zip(scores[0]).zip(scores[1]);
-        let mut both: Vec<_> =
-            both.filter_map(|((case, a), b)| Some((case, a.as_ref()?, b.as_ref()?))).collect();
+    fn of(cases: &[Case], a: &Series, b: &Series, examples: usize) -> Self {
+        let both =
+            |place: usize| Some((place, a.scores[place].as_deref()?, b.scores[place].as_deref()?));
+        let mut both: Vec<_> = (0..cases.len()).filter_map(both).collect();
         let n = both.len();
         both.retain(|(_, a, b)| picks(a).ne(picks(b)));
-        let p =
-            |case: &Case| case.evidence.p_one_sided.unwrap_or(f64::from(!case.evidence.reliable));
+        let p = |place: usize| {
+            let evidence = cases[place].evidence;
+            evidence.p_one_sided.unwrap_or(f64::from(!evidence.reliable))
+        };
         both.sort_by(|x, y| p(x.0).total_cmp(&p(y.0)));
-        let top1 = |case: &Case, scores| Agreement::of(scores, &case.ctrs).top1;
-        let example = |&(case, a, b): &(&Case, &Vec<f64>, &Vec<f64>)| {
-            let marked = case.package.variants.iter().zip(picks(a).zip(picks(b)));
+        let better = |x: &Series, y: &Series| {
+            let is_better = |place: usize| x.agreements[place].top1 > y.agreements[place].top1;
+            both.iter().filter(|(place, ..)| is_better(*place)).count()
+        };
+        let example = |&(place, a, b): &(usize, &[f64], &[f64])| {
+            let package = cases[place].package;
+            let marked = package.variants.iter().zip(picks(a).zip(picks(b)));
             let mut variants: Vec<_> = marked
                 .map(|(variant, (picked_by_a, picked_by_b))| Disputed {
                     text: variant.text.clone(),
@@ -122,16 +119,15 @@ impl Disagreements {
                 })
                 .collect();
             variants.sort_by(|x, y| y.ctr.total_cmp(&x.ctr));
-            Disagreement { test_id: case.package.key.clone(), variants }
+            Disagreement { test_id: package.key.clone(), variants }
         };
-        let [a, b] = names;
         Self {
-            a,
-            b,
+            a: a.subject.name.clone(),
+            b: b.subject.name.clone(),
             n,
             different_picks: both.len(),
-            a_right: both.iter().filter(|(case, a, b)| top1(case, a) > top1(case, b)).count(),
-            b_right: both.iter().filter(|(case, a, b)| top1(case, b) > top1(case, a)).count(),
+            a_right: better(a, b),
+            b_right: better(b, a),
             packages: both.iter().take(examples).map(example).collect(),
         }
     }

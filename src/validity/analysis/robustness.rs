@@ -1,16 +1,18 @@
 //! RQ3: whether a result depends on the pooling rule, the seeds, a persona, the model or the prompt.
 
-use serde::Serialize;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::validity::bootstrap::Estimate;
 use crate::validity::metrics::{Agreement, PerMetric};
 use crate::validity::pooling::Aggregation;
+use crate::validity::scored::Scored;
 use crate::validity::stats::deviation;
-use crate::validity::study::{Case, Profile, Study, Subject};
+use crate::validity::study::{Case, Profile, Subject};
 use crate::validity::summary::Metrics;
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Rq3 {
     /// Each panel under each of the six rules.
     pub pooling: Vec<Breakdown>,
@@ -22,7 +24,7 @@ pub struct Rq3 {
     pub predictors: Vec<SideBySide>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Breakdown {
     pub name: String,
     /// The pooling rule or the persona.
@@ -32,7 +34,7 @@ pub struct Breakdown {
     pub metrics: PerMetric<Estimate>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct SeedStability {
     pub name: String,
     /// Packages that all three thirds scored.
@@ -42,7 +44,7 @@ pub struct SeedStability {
     pub sd: Agreement,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct SideBySide {
     pub name: String,
     #[serde(flatten)]
@@ -52,24 +54,26 @@ pub struct SideBySide {
 }
 
 impl Rq3 {
-    pub fn of(study: &Study, cases: &[Case], metrics: &Metrics) -> Self {
+    pub fn of(scored: &Scored, metrics: &Metrics) -> Self {
+        let Scored { study, cases, .. } = scored;
         let (mut by_rule, mut by_persona) = (Vec::new(), Vec::new());
         for panel in study.predictors.iter().filter(|subject| !subject.personas.is_empty()) {
             for rule in Aggregation::EVERY {
-                by_rule.push(((panel, rule.to_string()), panel.agreements(cases, rule)));
+                let pooled = |case: &Case| case.agreement(panel.scores(case, rule).as_deref());
+                by_rule.push(((panel, rule.to_string()), cases.par_iter().map(pooled).collect()));
             }
             for (persona, id) in panel.personas.iter().enumerate() {
                 let alone = |case: &Case| {
                     let answers = &panel.answers[case.index];
                     let means = answers.persona_means(persona, 0..answers.draws());
-                    case.agreement(means.into_iter().collect())
+                    case.agreement(means.into_iter().collect::<Option<Vec<_>>>().as_deref())
                 };
-                by_persona.push(((panel, id.clone()), cases.iter().map(alone).collect()));
+                by_persona.push(((panel, id.clone()), cases.par_iter().map(alone).collect()));
             }
         }
         let estimate = |rows: Vec<((&Subject, String), Vec<Agreement>)>| {
             let (labels, series): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
-            let rows = labels.into_iter().zip(study.bootstrap(cases).agreements(series));
+            let rows = labels.into_iter().zip(scored.bootstrap().agreements(series));
             rows.map(|((s, by), metrics)| Breakdown { name: s.name.clone(), by, metrics }).collect()
         };
         let stability = |subject| SeedStability::of(subject, cases, metrics.aggregation);
@@ -100,17 +104,16 @@ impl SeedStability {
             };
             Some([third(0)?, third(1)?, third(2)?])
         };
-        let packages: Vec<_> = cases.iter().filter_map(thirds_of).collect();
-        let means = [0, 1, 2].map(|third| {
-            Agreement::mean(&packages.iter().map(|p| p[third]).collect::<Vec<_>>()).into_array()
-        });
-        let sd = |metric: usize| {
-            deviation(&[means[0][metric]?, means[1][metric]?, means[2][metric]?], 1)
+        let packages: Vec<_> = cases.par_iter().filter_map(thirds_of).collect();
+        let means = [0, 1, 2]
+            .map(|third| Agreement::mean(&packages.iter().map(|p| p[third]).collect::<Vec<_>>()));
+        let sd = |metric: fn(&Agreement) -> Option<f64>| {
+            deviation(&means.iter().map(metric).collect::<Option<Vec<_>>>()?, 1)
         };
         (!packages.is_empty()).then(|| Self {
             name: subject.name.clone(),
             n: packages.len(),
-            sd: Agreement::from_array(std::array::from_fn(sd)),
+            sd: Agreement::from_fn(sd),
         })
     }
 }

@@ -1,18 +1,19 @@
 //! RQ2: validity against the strength of the real effect, over all eligible packages.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::validity::bootstrap::Estimate;
 use crate::validity::metrics::{Agreement, random_top1};
-use crate::validity::pooling::Aggregation;
+use crate::validity::scored::{OnSomeCases, Scored, Series};
 use crate::validity::stats::{mean, tie_rounded};
-use crate::validity::study::{Case, Study, Subject};
+use crate::validity::study::Case;
 
+const BINS: usize = 5;
 /// Edges of the bins of p, from no evidence to overwhelming. A one-sided p is at most 0.5.
-const EDGES: [f64; 6] = [0.5, 0.3, 0.15, 0.05, 0.005, 0.0];
+const EDGES: [f64; BINS + 1] = [0.5, 0.3, 0.15, 0.05, 0.005, 0.0];
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Strength {
     pub name: String,
     /// Spearman's correlation of 1 − p with each package's `top1`.
@@ -23,7 +24,7 @@ pub struct Strength {
 }
 
 /// The packages whose p is at least `p_from` and below `p_to`. The first bin includes 0.5.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Bin {
     pub p_from: f64,
     pub p_to: f64,
@@ -32,41 +33,57 @@ pub struct Bin {
     pub kendall_tau_b: Estimate,
 }
 
-pub fn of(study: &Study, cases: &[Case], rule: Aggregation) -> Vec<Strength> {
-    let bin_of = |case: &Case| {
-        case.evidence.p_one_sided.map(|p| EDGES[1..].iter().filter(|&&edge| p < edge).count())
+pub fn of(scored: &Scored) -> Vec<Strength> {
+    let Scored { cases, predictors, .. } = scored;
+    let both_metrics = |series: &Series| {
+        [points(cases, series, |p| p.top1), points(cases, series, |p| p.spearman_rho)]
     };
-    let strength = |subject: &Subject| {
-        let agreements = subject.agreements(cases, rule);
-        let scored = || cases.iter().zip(&agreements);
-        let correlate = |metric: fn(&Agreement) -> Option<f64>| {
-            // −p ranks as 1 − p does, without rounding the smallest values together.
-            let point = |(case, agreement): (&Case, _)| {
-                Some((-case.evidence.p_one_sided?, tie_rounded(metric(agreement)?)))
-            };
-            let (cases, points): (Vec<&Case>, Vec<_>) =
-                scored().filter_map(|both| Some((both.0, point(both)?))).unzip();
-            study.bootstrap(cases).spearman(&points)
-        };
-        let bin = |index: usize| {
-            let inside =
-                || scored().filter(|(case, a)| bin_of(case) == Some(index) && a.top1.is_some());
-            let (top1, tau) = inside().map(|(_, a)| (a.top1, a.kendall_tau_b)).unzip();
-            let estimates = study.bootstrap(inside().map(|(case, _)| case)).means(&[top1, tau]);
-            Bin {
-                p_from: EDGES[index + 1],
-                p_to: EDGES[index],
-                random_top1: mean(inside().map(|(case, _)| random_top1(&case.ctrs))),
-                top1: estimates[0],
-                kendall_tau_b: estimates[1],
-            }
-        };
-        Strength {
-            name: subject.name.clone(),
-            with_top1: correlate(|agreement| agreement.top1),
-            with_spearman_rho: correlate(|agreement| agreement.spearman_rho),
-            bins: (0..EDGES.len() - 1).map(bin).collect(),
+    let correlations = scored.correlations(predictors.iter().flat_map(both_metrics).collect());
+
+    let binned: Vec<_> = predictors.iter().flat_map(|series| binned(cases, series)).collect();
+    let chance =
+        |bin: &OnSomeCases<_>| mean(bin.iter().map(|&(place, _)| random_top1(&cases[place].ctrs)));
+    let chances: Vec<_> = binned.iter().map(chance).collect();
+    let bins = (0..BINS).cycle().zip(chances).zip(scored.means_of_pairs(binned));
+    let mut bins = bins.map(|((index, random_top1), [top1, kendall_tau_b])| Bin {
+        p_from: EDGES[index + 1],
+        p_to: EDGES[index],
+        random_top1,
+        top1,
+        kendall_tau_b,
+    });
+    let rows = predictors.iter().zip(correlations.as_chunks().0);
+    rows.map(|(series, &[with_top1, with_spearman_rho])| Strength {
+        name: series.subject.name.clone(),
+        with_top1,
+        with_spearman_rho,
+        bins: bins.by_ref().take(BINS).collect(),
+    })
+    .collect()
+}
+
+/// The strength of each package's result, with one of its metrics.
+fn points(
+    cases: &[Case],
+    series: &Series,
+    metric: fn(&Agreement) -> Option<f64>,
+) -> OnSomeCases<(f64, f64)> {
+    let point = |(place, case): (usize, &Case)| {
+        // −p ranks as 1 − p does, without rounding the smallest values together.
+        let strength = -case.evidence.p_one_sided?;
+        Some((place, (strength, tie_rounded(metric(&series.agreements[place])?))))
+    };
+    cases.iter().enumerate().filter_map(point).collect()
+}
+
+/// For each bin of p, the `top1` and τ-b of its packages.
+fn binned(cases: &[Case], series: &Series) -> [OnSomeCases<[Option<f64>; 2]>; BINS] {
+    let mut bins: [OnSomeCases<_>; BINS] = Default::default();
+    for (place, (case, found)) in cases.iter().zip(&series.agreements).enumerate() {
+        if let Some(p) = case.evidence.p_one_sided.filter(|_| found.top1.is_some()) {
+            let bin = EDGES[1..].iter().filter(|&&edge| p < edge).count();
+            bins[bin].push((place, [found.top1, found.kendall_tau_b]));
         }
-    };
-    study.predictors.iter().map(strength).collect()
+    }
+    bins
 }

@@ -1,6 +1,7 @@
 //! The geometry of charts. The template draws them.
 
-use super::blocks::{Format, count, interval};
+use super::numbers::{Format, count, interval};
+use crate::validity::analysis::Analysis;
 use crate::validity::bootstrap::Estimate;
 use crate::validity::stats::{max, min};
 
@@ -113,6 +114,11 @@ impl Forest {
             rows: rows.into_iter().map(row).collect(),
         }
     }
+}
+
+/// A predictor's place in the job, which gives it the same colour in every chart.
+pub fn predictor_index(analysis: &Analysis, name: &str) -> usize {
+    analysis.rq1.metrics.predictors.iter().position(|p| p.name == name).unwrap_or(0)
 }
 
 const COLOURS: usize = 8;

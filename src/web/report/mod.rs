@@ -3,8 +3,10 @@
 mod answer;
 mod blocks;
 mod charts;
-mod findings;
+mod numbers;
+mod predictors;
 mod provenance;
+mod robustness;
 mod terms;
 
 use askama::Template;
@@ -21,7 +23,8 @@ pub const STYLE: &str = include_str!("../../../templates/report.css");
 #[template(path = "report.html")]
 struct Report<'a> {
     style: &'a str,
-    dataset: &'a str,
+    /// The job's name and its dataset's.
+    subject: String,
     answer: answer::Answer,
     sections: Vec<Section>,
     terms: Terms,
@@ -35,10 +38,34 @@ impl Report<'_> {
 
 pub fn render(job: &Job, analysis: &Analysis) -> askama::Result<String> {
     let terms = Terms::of(job, analysis);
-    let mut sections = findings::sections(job, analysis, &terms);
-    sections.push(provenance::section(job, analysis, &terms));
-    sections.retain(|section| !section.blocks.is_empty());
-    let dataset = job.spec.dataset.as_ref().map_or("", |source| &source.name);
-    let answer = answer::Answer::of(job, analysis, &terms);
-    Report { style: STYLE, dataset, answer, sections, terms }.render()
+    let choice = format!("Does the choice of {} matter?", terms.packages);
+    let detectable = format!("What these {} can detect", terms.packages);
+    let sections = [
+        ("The predictors", answer::each_predictor(job, analysis, &terms)),
+        ("Each predictor against chance", predictors::against_chance(analysis, &terms)),
+        ("Predictors against each other", predictors::gaps(analysis, &terms)),
+        ("What each adds to the ranker", predictors::blends(analysis, &terms)),
+        ("What following a predictor gains", predictors::gain(analysis, &terms)),
+        ("Cost against validity", predictors::cost(analysis)),
+        ("Do the odds hold?", predictors::odds(analysis, &terms)),
+        ("Which tests count", robustness::funnel(job, analysis, &terms)),
+        ("Are clearer results easier to predict?", robustness::strength(analysis)),
+        ("Does the pooling rule matter?", robustness::pooling(analysis)),
+        ("How many draws are enough?", robustness::draws(analysis)),
+        (choice.as_str(), robustness::sensitivity(analysis, &terms)),
+        (detectable.as_str(), robustness::power(analysis, &terms)),
+        ("Where predictors disagree", predictors::disagreements(analysis, &terms)),
+        ("Provenance", provenance::blocks(job, analysis, &terms)),
+    ];
+    let sections = sections.into_iter().filter(|(_, blocks)| !blocks.is_empty());
+    let sections = sections.map(|(title, blocks)| Section { title: title.to_owned(), blocks });
+    let dataset = job.spec.dataset.as_ref().map(|source| source.name.as_str());
+    Report {
+        style: STYLE,
+        subject: dataset.into_iter().collect::<Vec<_>>().join(" · "),
+        answer: answer::Answer::of(job, analysis, &terms),
+        sections: sections.collect(),
+        terms,
+    }
+    .render()
 }

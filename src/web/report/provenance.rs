@@ -1,13 +1,14 @@
 //! Where a report's numbers come from.
 
-use super::blocks::{Block, Section, count, usd};
+use super::blocks::Block;
+use super::numbers::{count, usd};
 use super::terms::Terms;
-use crate::predict::{FrozenRanker, Method, Predictor};
+use crate::predict::{FrozenRanker, Predictor, Scoring};
 use crate::service::jobs::Job;
 use crate::validity::analysis::Analysis;
-use crate::validity::study::{Profile, Resampling};
+use crate::validity::study::{ModelUsage, Resampling};
 
-pub fn section(job: &Job, analysis: &Analysis, terms: &Terms) -> Section {
+pub fn blocks(job: &Job, analysis: &Analysis, terms: &Terms) -> Vec<Block> {
     let (spec, metrics) = (&job.spec, &analysis.rq1.metrics);
     let mut facts = vec![("Job".to_owned(), format!("{}, {}", job.id, job.status))];
     let mut add = |name: &str, value: String| facts.push((name.to_owned(), value));
@@ -21,11 +22,16 @@ pub fn section(job: &Job, analysis: &Analysis, terms: &Terms) -> Section {
     add(
         "Scored",
         format!(
-            "{} {} under the screen “{}”, in the order of seed {}",
+            "{} {} under the screen “{}”, in the order of seed {}{}",
             count(spec.planned_packages),
             terms.packages,
             spec.rules.screen,
-            spec.seed
+            spec.seed,
+            if spec.rules.free_predictors_score_all {
+                "; predictors that ask no model scored all eligible ones too"
+            } else {
+                ""
+            }
         ),
     );
     add(
@@ -50,36 +56,30 @@ pub fn section(job: &Job, analysis: &Analysis, terms: &Terms) -> Section {
         ),
     );
     for (predictor, side) in spec.predictors.iter().zip(&analysis.rq3.predictors) {
-        add(&format!("“{}”", predictor.name), describe(predictor, &side.profile));
+        add(&format!("“{}”", predictor.name), describe(predictor, &side.profile.usage));
     }
     let check = "To check these numbers, download the job’s bundle and run “copycast verify” on it. \
                  The method follows Maiorano (arXiv 2609.25010), whose “Kendall τ” is gamma here. \
                  The built-in ranker was trained on the Upworthy Research Archive (Matias, Munger, \
                  Aubin Le Quere and Ebersole, 2021; CC BY 4.0).";
-    Section {
-        title: "Provenance".to_owned(),
-        blocks: vec![Block::Facts(facts), Block::text(check)],
-    }
+    vec![Block::Facts(facts), Block::text(check)]
 }
 
-fn describe(predictor: &Predictor, profile: &Profile) -> String {
-    match &predictor.method {
-        Method::Ranker(FrozenRanker { ranker_id, ranker_hash, ranker_name, .. }) => {
-            let which = match (ranker_id, ranker_name) {
-                (Some(id), Some(name)) => format!("the ranker “{name}” ({id})"),
-                (Some(id), None) => format!("ranker {id}"),
-                (None, _) => "the built-in ranker".to_owned(),
-            };
+fn describe(predictor: &Predictor, usage: &ModelUsage) -> String {
+    let what = predictor.method.in_words();
+    match predictor.method.scoring() {
+        Scoring::Ranker(FrozenRanker { ranker_id, ranker_hash, .. }) => {
+            let id = ranker_id.map(|id| format!(" ({id})")).unwrap_or_default();
             format!(
-                "{which}, using only heads that never saw the story that they score; SHA-256 {ranker_hash}"
+                "{what}{id}, using only heads that never saw the story that they score; SHA-256 {ranker_hash}"
             )
         }
-        Method::Column { column } => format!("the uploaded column “{column}”"),
-        Method::Length => "a control: the longer text wins".to_owned(),
-        Method::Panel(setup) | Method::Baseline(setup) | Method::Listwise(setup) => {
-            let versions: Vec<_> = profile.model_versions.iter().map(String::as_str).collect();
+        Scoring::Direct(_) => what,
+        Scoring::Model(setup) => {
+            let versions: Vec<_> = usage.model_versions.iter().map(String::as_str).collect();
             let mut parts = vec![
-                format!("{} (answered as {})", setup.model.id(), versions.join(", ")),
+                what,
+                format!("answered as {}", versions.join(", ")),
                 format!("prompt {}", setup.prompt),
             ];
             parts.extend(
@@ -90,7 +90,7 @@ fn describe(predictor: &Predictor, profile: &Profile) -> String {
                 setup.model.temperature.then(|| format!("temperature {}", setup.temperature)),
             );
             parts.extend(setup.model.seed.then(|| format!("seeds from {}", setup.first_seed())));
-            parts.push(format!("{} unusable replies", count(profile.unusable_replies)));
+            parts.push(format!("{} unusable replies", count(usage.unusable_replies)));
             parts.join(", ")
         }
     }
