@@ -3,10 +3,10 @@
 
 use std::cmp::Ordering;
 
+use super::entry::Entry;
 use super::header::Header;
 use super::layout::Role;
 use super::numbers::Number;
-use super::entry::Entry;
 use crate::corpus::Outcome;
 
 /// A name with a word that starts so is that of a prediction, whatever else it says.

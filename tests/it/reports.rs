@@ -40,7 +40,7 @@ async fn a_report_opens_with_personas_and_the_gain_and_cost_of_the_best() {
     let model = |kind: &str, name: &str| json!({"kind": kind, "name": name, "model": "fake/priced", "draws": 1, "audience": "gardeners"});
     let predictors =
         json!([model("baseline", "plain"), model("panel", "crowd"), {"kind": "length"}]);
-    let request = json!({"dataset_id": dataset, "predictors": predictors, "resamples": 500});
+    let request = json!({"dataset_id": dataset, "predictors": predictors, "resamples": 500, "name": "May pilot"});
     let job = app.start_job(request.clone()).await;
     app.succeeded(&job).await;
 
@@ -76,6 +76,7 @@ async fn a_report_opens_with_personas_and_the_gain_and_cost_of_the_best() {
         "“crowd” (fake/priced as 10 personas, for “gardeners”)",
         "It costs about $0.0450 for 100 tests",
         "it has no ranker",
+        "May pilot",
         "beat the runner-up",
         "1 is the same order",
     ] {

@@ -6,7 +6,7 @@ use crate::service::estimate::Estimate as DryRun;
 use crate::service::jobs::Job;
 use crate::validity::bootstrap::Estimate;
 use crate::validity::patterns::Patterns;
-use crate::validity::summary::{FEWEST_STORIES, Metrics, Verdict};
+use crate::validity::summary::{FEWEST_STORIES, Finding, Metrics, Verdict};
 
 pub fn dry_run(dry_run: &DryRun) -> String {
     let (tests, calls) = (dry_run.packages, dry_run.effort.calls);
@@ -48,7 +48,15 @@ fn figure(estimate: Estimate, format: fn(f64) -> String) -> String {
 
 fn validity_table(rows: impl Iterator<Item = Row>, is_history: bool) -> String {
     let rows = rows.map(|row| {
+        // A gap has no chance to be held against, and counts in either direction.
+        let finding = row.chance.map(|_| Finding::of(row.verdict, &row.top1, &row.tau, row.chance));
         let verdict = match row.verdict {
+            Verdict::Meaningful if finding == Some(Finding::OrdersOnly) => {
+                "meaningful order; its pick may be chance"
+            }
+            Verdict::NotMeaningful if finding == Some(Finding::Reversed) => {
+                "not meaningful; looks reversed"
+            }
             Verdict::Meaningful => "meaningful",
             Verdict::NotMeaningful => "not meaningful",
             Verdict::TooFewPackages => "too few packages",

@@ -43,7 +43,15 @@ pub fn of(assessment: &Assessment, judged_texts: usize) -> String {
         ),
     };
     let more_data = assessment.more_data.as_ref().map_or("", |more| about_more_data(more, ranker));
-    format!("{finding} {} {more_data}", figures(assessment, judged_texts))
+    let pick_may_be_chance = *judged_on == JudgedOn::Tests
+        && ranker.kendall_tau_b.above_zero()
+        && ranker.random_top1.is_some_and(|chance| !ranker.top1.above(chance));
+    let doubt = if pick_may_be_chance {
+        " That holds for the whole order: its first pick is not yet clearly better than a random one."
+    } else {
+        ""
+    };
+    format!("{finding}{doubt} {} {more_data}", figures(assessment, judged_texts))
 }
 
 fn figures(assessment: &Assessment, judged_texts: usize) -> String {

@@ -62,7 +62,7 @@ pub fn render(job: &Job, analysis: &Analysis) -> askama::Result<String> {
     let dataset = job.spec.dataset.as_ref().map(|source| source.name.as_str());
     Report {
         style: STYLE,
-        subject: dataset.into_iter().collect::<Vec<_>>().join(" · "),
+        subject: job.name.as_deref().into_iter().chain(dataset).collect::<Vec<_>>().join(" · "),
         answer: answer::Answer::of(job, analysis, &terms),
         sections: sections.collect(),
         terms,
