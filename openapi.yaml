@@ -2260,6 +2260,37 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/rankings/estimate:
+    post:
+      tags:
+      - rankings
+      summary: See the calls and cost that a ranking would take, and start nothing.
+      operationId: estimate_ranking
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RankingRequest'
+        required: true
+      responses:
+        '200':
+          description: What it would take
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DryRun'
+        4XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: An RFC 9457 problem. 429 and 503 come with Retry-After.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/rankings/{id}:
     get:
       tags:
@@ -2713,6 +2744,16 @@ components:
           - string
           - 'null'
           description: Null for a workbook, or when the source is no table.
+        sheet:
+          type:
+          - string
+          - 'null'
+          description: The sheet that was read, of a workbook with several.
+        sheets:
+          type: array
+          items:
+            type: string
+          description: All of that workbook's sheets.
         date_order:
           oneOf:
           - $ref: '#/components/schemas/DateOrder'
@@ -2968,14 +3009,11 @@ components:
           - 'null'
           format: double
           description: A typical variant's logit CTR; null where the audience's rate is not known.
-    Call:
+    CapField:
       type: string
-      description: |-
-        `clear` when one variant wins with a probability of at least 0.8. With live counts, those must also
-        prove it, by the rule that ends an experiment.
       enum:
-      - clear
-      - too_close
+      - max_cost_usd
+      - max_calls
     Cause:
       type: string
       enum:
@@ -4079,6 +4117,10 @@ components:
         id:
           type: string
           format: uuid
+        name:
+          type:
+          - string
+          - 'null'
         kind:
           $ref: '#/components/schemas/JobKind'
         status:
@@ -4128,6 +4170,18 @@ components:
           - number
           - 'null'
           format: double
+        calls_to_finish:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: About how many more calls it takes, unless other jobs have the answers. Null once it is over.
+        cost_to_finish_usd:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: What those would cost, at the mean cost so far. Null where that is not known.
         warnings:
           type: array
           items:
@@ -4157,6 +4211,11 @@ components:
         dataset_id:
           type: string
           format: uuid
+        name:
+          type:
+          - string
+          - 'null'
+          description: To tell it from other jobs, in lists and in its report.
         predictors:
           type:
           - array
@@ -5728,7 +5787,9 @@ components:
       - type
       - title
       - status
+      - code
       - detail
+      - message
       properties:
         type:
           type: string
@@ -5738,9 +5799,16 @@ components:
           type: integer
           format: int32
           minimum: 0
+        code:
+          $ref: '#/components/schemas/ProblemCode'
         detail:
           type: string
-          description: The cause, and the fix.
+          description: The place, the cause and the fix, in the API's own names.
+        message:
+          type: string
+          description: |-
+            The same without the name of any field, for a client that has its own labels. Where there is
+            a `field`, it reads on from that field's label.
         field:
           type:
           - string
@@ -5750,6 +5818,7 @@ components:
           type:
           - integer
           - 'null'
+          format: int32
           description: The row of an uploaded file, as a spreadsheet numbers it.
           minimum: 0
         choices:
@@ -5762,6 +5831,34 @@ components:
           items:
             $ref: '#/components/schemas/Question'
           description: All that an uploaded file leaves open. `field`, `row` and `choices` are those of the first.
+    ProblemCode:
+      type: string
+      description: What went wrong. A code keeps its meaning in later releases, which may add more.
+      enum:
+      - invalid
+      - blank
+      - too_long
+      - out_of_range
+      - unpriced_model
+      - no_eligible_tests
+      - malformed
+      - file_unreadable
+      - file_row
+      - file_questions
+      - too_large
+      - not_found
+      - method_not_allowed
+      - conflict
+      - unauthorized
+      - forbidden
+      - rate_limited
+      - timed_out
+      - busy
+      - unavailable
+      - disk_full
+      - download_failed
+      - model_failed
+      - internal
     Progress:
       type: object
       description: 'Counts planned observations: one for each variant, persona and draw.'
@@ -6041,9 +6138,14 @@ components:
           items:
             $ref: '#/components/schemas/Ranked'
           description: Best first. Empty until the ranking has succeeded.
+        asked:
+          type: array
+          items:
+            $ref: '#/components/schemas/CountedText'
+          description: The request's variants, for as long as `variants` is empty.
         verdict:
           oneOf:
-          - $ref: '#/components/schemas/Call'
+          - $ref: '#/components/schemas/RankingVerdict'
             description: Null for a predictor without calibration.
           - type: 'null'
         odds_basis:
@@ -6141,6 +6243,14 @@ components:
       - variants:
         - Town Library Extends Its Hours
         - The Library Stayed Open All Night
+    RankingVerdict:
+      type: string
+      description: |-
+        `clear` when one variant wins with a probability of at least 0.8. With live counts, those must also
+        prove it, by the rule that ends an experiment.
+      enum:
+      - clear
+      - too_close
     Reason:
       type: object
       description: Why a job is waiting, is paused or has failed.
@@ -6156,6 +6266,11 @@ components:
         fix:
           type: string
           description: What to do about it.
+        field:
+          oneOf:
+          - $ref: '#/components/schemas/CapField'
+            description: The cap to raise when resuming, if the job has reached one.
+          - type: 'null'
     Resampling:
       type: string
       description: What intervals resample, and verdicts count. Jobs of release 0.1 keep `packages`.
