@@ -14,6 +14,8 @@ use crate::validity::sequential;
 use crate::validity::stats::{Z_95, logistic, logit, tie_rounded, two_digits};
 
 const CLEAR: f64 = 0.8;
+/// A text that is trusted less than this is called unfamiliar.
+pub const FAMILIAR: f64 = 0.5;
 /// A live test should hold the true winner with this probability.
 const CONTENDERS: f64 = 0.9;
 /// The level of a new test is barely known.
@@ -207,12 +209,14 @@ impl Lift {
 }
 
 /// Each score as far as it is trusted, less the average. An unfamiliar text is taken to be as good
-/// as the average familiar one.
+/// as the weakest familiar one, so that gibberish never outranks a real headline.
 fn trusted_scores(contenders: &[Contender]) -> Vec<f64> {
-    let trust: f64 = contenders.iter().map(|contender| contender.trust).sum();
-    let centre =
-        contenders.iter().map(|c| c.trust * c.score).sum::<f64>() / trust.max(f64::MIN_POSITIVE);
-    contenders.iter().map(|c| tie_rounded(c.trust * (c.score - centre))).collect()
+    let most_trust = contenders.iter().map(|c| c.trust).fold(0.0, f64::max);
+    let familiar = contenders.iter().filter(|c| c.trust >= most_trust.min(FAMILIAR));
+    let weakest = familiar.map(|c| c.score).fold(f64::INFINITY, f64::min);
+    let leads: Vec<_> = contenders.iter().map(|c| c.trust * (c.score - weakest)).collect();
+    let centre = leads.iter().sum::<f64>() / leads.len() as f64;
+    leads.into_iter().map(|lead| tie_rounded(lead - centre)).collect()
 }
 
 /// Laplace's approximation, which stays sound with few clicks or none.

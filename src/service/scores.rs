@@ -8,6 +8,7 @@ use super::{Result, Service};
 use crate::bounded;
 use crate::invalid::{self, Invalid};
 use crate::predict::PredictorSpec;
+use crate::ranker::odds::FAMILIAR;
 use crate::ranker::{Ranker, View};
 use crate::validity::stats::tie_rounded;
 use crate::{blocking, limits};
@@ -70,7 +71,7 @@ impl Scores {
             TextScore {
                 score: tie_rounded(score),
                 percentile: ranker.percentile(score),
-                unfamiliar: ranker.trust(text.as_ref(), view) < 0.5,
+                unfamiliar: ranker.trust(text.as_ref(), view) < FAMILIAR,
             }
         });
         let scores: Vec<_> = scores.collect();

@@ -139,6 +139,8 @@ async fn an_unfamiliar_text_is_ranked_by_its_odds_and_rare_english_is_not_unfami
         let ranking = app.rank(json!({"variants": variants, "validated_by": validated_by})).await;
         assert!(items(&ranking["variants"]).is_sorted_by_key(|v| -number(&v["win_probability"])));
         assert!((0..6).all(|index| at(&ranking, index)["unfamiliar"] == (index < 3)), "{ranking}");
+        let odds = |index| number(&at(&ranking, index)["win_probability"]);
+        assert!((3..6).all(|familiar| odds(1) <= odds(familiar) + 1e-9), "{ranking}");
     }
     let rare = [
         "Are You Overpaying?",

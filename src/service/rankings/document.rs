@@ -10,7 +10,7 @@ use super::request::{Entry, first_copies};
 use crate::corpus::Counts;
 use crate::invalid::excerpt;
 use crate::predict::{Predictor, UsedPredictor};
-use crate::ranker::odds::{Contender, Lift, LiveTest, Odds, RankingVerdict, ranks};
+use crate::ranker::odds::{Contender, FAMILIAR, Lift, LiveTest, Odds, RankingVerdict, ranks};
 use crate::ranker::{Encoder, Word};
 use crate::service::packages::CountedText;
 use crate::store::spec::{Reason, Status};
@@ -142,7 +142,7 @@ impl Ranking {
                 score: contenders[at].score,
                 win_probability: odds.as_ref().map(|odds| share * odds.win_probability[at]),
                 lift: odds.as_ref().map(|odds| odds.lift[at]),
-                unfamiliar: contenders[at].trust < 0.5,
+                unfamiliar: contenders[at].trust < FAMILIAR,
                 personas: scored.personas,
                 words: Vec::new(),
             }
@@ -169,7 +169,8 @@ impl Ranking {
             notes.push("All the texts are the same, so there is nothing to compare.".to_owned());
         }
         let unfamiliar = distinct.iter().filter(|variant| variant.unfamiliar).count();
-        let meaning = "Such a text is ranked as if it were average, whatever its score.";
+        let meaning =
+            "Such a text is ranked level with the weakest of the others, whatever its score.";
         notes.extend(unfamiliar_note(unfamiliar, distinct.len(), meaning, self.predictor.encoder));
         let why = match self.predictor.ranker_hash {
             Some(_) => {
