@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -71,7 +71,7 @@ async fn every_example_is_a_request_that_succeeds() {
     let app = App::start().await;
     // The paths are in order, so an example makes a resource before others need its id.
     let mut ids = HashMap::from([("/v1/datasets", app.dataset(made_up::csv(3, 2)).await)]);
-    let mut sent = 0;
+    let mut sent = HashSet::new();
     for (path, operations) in DOCUMENT["paths"].as_object().unwrap() {
         for (method, operation) in operations.as_object().unwrap() {
             let body = &operation["requestBody"]["content"]["application/json"]["schema"]["$ref"];
@@ -86,12 +86,12 @@ async fn every_example_is_a_request_that_succeeds() {
                 let answer = send(app.request(method, &url).json(example)).await;
                 assert!(answer.status < 300, "{path}: {}", answer.text());
                 ids.insert(path, answer.json(answer.status)["id"].clone());
-                sent += 1;
+                sent.insert(example.to_string() + text(body));
             }
         }
     }
-    assert!(sent > 0);
-    assert_eq!(sent, count_examples(&DOCUMENT), "an example is not a whole request's body");
+    assert!(!sent.is_empty());
+    assert_eq!(sent.len(), count_examples(&DOCUMENT), "an example is not a whole request's body");
 }
 
 #[test]

@@ -16,8 +16,8 @@ async fn a_problem_has_a_code_and_a_message_that_names_no_field() {
     let (two, long) = (json!(["One", "Two"]), "long ".repeat(2_000));
     let unpriced = json!({"kind": "baseline", "model": "fake/new"});
     for (request, code, field) in [
-        (json!({"variants": ["One", " "]}), "blank", "variants[1]"),
-        (json!({"variants": [long, "Two"]}), "too_long", "variants[0]"),
+        (json!({"variants": ["One", " "]}), "blank", "variants[1].text"),
+        (json!({"variants": [long, "Two"]}), "too_long", "variants[0].text"),
         (json!({"variants": two, "max_cost_usd": -1}), "out_of_range", "max_cost_usd"),
         (json!({"variants": two, "predictor": unpriced}), "unpriced_model", "max_calls"),
     ] {
