@@ -28,7 +28,7 @@ pub struct Train {
     /// The name of the stored ranker; one in use gets its next version [default: that of the file]
     #[arg(long)]
     name: Option<String>,
-    /// Write the ranker to a file and store nothing. It then learns from these files alone, without
+    /// Write the ranker to a file, and use no database. It then learns from these files alone, without
     /// leaning on the built-in ranker
     #[arg(long, value_name = "FILE", conflicts_with_all = ["server", "name", "corpus"])]
     out: Option<PathBuf>,

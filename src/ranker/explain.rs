@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::encoder::{Encoder, TooLong};
-use super::{Priority, Ranker, Scorer};
+use super::{Priority, Ranker, Scorer, familiarity};
 use crate::validity::stats::quantile;
 
 const PASSAGE_WORDS: usize = 30;
@@ -27,6 +27,11 @@ const LEAST_LEAD: f64 = 0.08;
 const FILLER: &str = "a about all am an and any are as at be been being but by did do does for from \
     had has have if in into is it it's its just of off on onto or our out over so some than that \
     that's the their them then there to up was were which who will with would";
+/// The same in German, Dutch, French, Spanish, Italian and Portuguese.
+const FOREIGN_FILLER: &str = "à al als au auf aus aux bei com con da dans das de dei del della dem \
+    den der des di die du e é een ein eine einem einen einer el em en es est et für het i il im ist \
+    la las le les lo los met mit na o op os ou para per por pour que qui se sind sur um uma un una \
+    und une van voor vom von y zu zum zur";
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Word {
@@ -34,7 +39,7 @@ pub struct Word {
     /// The text's score, less its score without this word. A text of over 30 words is cut into
     /// passages, and the score is that of the word's passage.
     pub effect: f64,
-    /// The word is filler, or not among its passage's twelve longest, so its effect is given as 0.
+    /// The word is filler, stands alone, or is not among its passage's twelve longest, so its effect is given as 0.
     #[serde(default)]
     pub skipped: bool,
     /// The effect is large, and unlike those of the words around it.
@@ -70,9 +75,11 @@ struct Passage<'a> {
 fn passages(text: &str, encoder: Encoder) -> Vec<Passage<'_>> {
     let words: Vec<&str> = text.split_whitespace().collect();
     let length = words.len().div_ceil(words.len().div_ceil(PASSAGE_WORDS).max(1)).max(1);
+    let is_english = encoder != Encoder::Multilingual || familiarity::is_english(text);
     let passages = words.chunks(length).map(|words| {
-        let mut measured: Vec<_> =
-            (0..words.len()).filter(|&at| !is_filler(words[at], encoder)).collect();
+        // Without its only word, nothing is left to score.
+        let is_measurable = |&at: &usize| words.len() > 1 && !is_filler(words[at], is_english);
+        let mut measured: Vec<_> = (0..words.len()).filter(is_measurable).collect();
         measured.sort_by_key(|&at| Reverse(words[at].len()));
         measured.truncate(MEASURED_WORDS);
         Passage { words: words.to_vec(), measured }
@@ -80,12 +87,10 @@ fn passages(text: &str, encoder: Encoder) -> Vec<Passage<'_>> {
     passages.collect()
 }
 
-fn is_filler(word: &str, encoder: Encoder) -> bool {
-    let bare = word.trim_matches(|c: char| !c.is_alphanumeric());
-    // In most languages that write spaces, the articles and prepositions are short.
-    let is_short = (1..=3).contains(&bare.len()) && bare.bytes().all(|c| c.is_ascii_lowercase());
-    let bare = bare.to_lowercase().replace('’', "'");
-    FILLER.split(' ').any(|filler| filler == bare) || (encoder == Encoder::Multilingual && is_short)
+fn is_filler(word: &str, is_english: bool) -> bool {
+    let bare = word.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase().replace('’', "'");
+    let is_in = |list: &str| list.split(' ').any(|filler| filler == bare);
+    is_in(FILLER) || (!is_english && is_in(FOREIGN_FILLER))
 }
 
 impl Passage<'_> {
@@ -143,5 +148,9 @@ mod tests {
         let measured = |text, encoder| passages(text, encoder).remove(0).measured;
         assert_eq!(measured("All Of It, By Otters: It’s Sad", Encoder::English), [4, 6]);
         assert_eq!(measured("Warum die Bahn zu spät", Encoder::Multilingual), [0, 4, 2]);
+        for text in ["Le roi est mort pour la vie", "Le Roi Est Mort Pour La Vie"] {
+            assert_eq!(measured(text, Encoder::Multilingual), [3, 1, 6]);
+        }
+        assert!(measured("日本の首相が辞任を発表", Encoder::Multilingual).is_empty());
     }
 }

@@ -51,5 +51,6 @@ async fn the_multilingual_ranker_carries_over() {
     let tests = import::examples(file("upworthy-exploratory.csv"), &Choices::default()).unwrap();
     let multilingual = clear_pairs_right(Encoder::Multilingual, &tests.packages, &german).await;
     let english = clear_pairs_right(Encoder::English, &tests.packages, &german).await;
-    assert!(multilingual >= 0.68 && multilingual > english);
+    // The goal is 0.72, which it reaches only without junk in training. This guards what it has.
+    assert!(multilingual >= 0.69 && multilingual > english);
 }

@@ -52,6 +52,18 @@ async fn the_large_encoder_is_the_most_accurate() {
 }
 
 #[tokio::test]
+#[ignore = "needs the multilingual encoder"]
+async fn the_multilingual_encoder_takes_short_words_for_language() {
+    let real = ["Wo ist Oma?", "C'est la fin", "Lo que no se ve", "2x1 en pizzas hoy"];
+    let texts = [&real[..], &["xqzt vbnk wrrp"]].concat();
+    let request =
+        json!({"texts": texts, "predictor": {"kind": "ranker", "encoder": "multilingual"}});
+    let found = App::start().await.post("/v1/scores", request).await.json(200);
+    let unfamiliar: Vec<_> = items(&found["scores"]).iter().map(|it| &it["unfamiliar"]).collect();
+    assert_eq!(unfamiliar, [false, false, false, false, true]);
+}
+
+#[tokio::test]
 #[ignore = "needs COPYCAST_REAL_DATA"]
 async fn a_thousand_japanese_pairs_teach_the_multilingual_encoder_the_others() {
     let ads = file("audiences/japanese-ad-pairs.csv");

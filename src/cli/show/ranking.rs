@@ -8,7 +8,8 @@ use crate::service::scores::Scores;
 pub fn scores(scores: &Scores, texts: &[&str]) -> String {
     let rows = scores.scores.iter().zip(texts).map(|(found, &text)| {
         let percentile = or_dash(found.percentile, |percentile| format!("{percentile:.0}"));
-        [decimal(found.score), percentile, text.to_owned()]
+        let doubt = if found.unfamiliar { " (unfamiliar)" } else { "" };
+        [decimal(found.score), percentile + doubt, text.to_owned()]
     });
     let table = table(["Score", "Percentile", "Text"], rows);
     format!("{table}\n\n{}", lines(notes(&scores.warnings).collect())).trim_end().to_owned()

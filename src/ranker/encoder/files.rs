@@ -46,6 +46,10 @@ pub fn bytes_at_hand(network: &Network, chosen: Option<&Path>) -> u64 {
 
 /// Each network has a folder of its name. The default one's files may also be in `chosen` itself.
 fn supplied(network: &Network, chosen: Option<&Path>) -> Option<PathBuf> {
-    let own = chosen?.join(network.name());
-    if own.is_dir() { Some(own) } else { chosen.filter(|_| *network == MPNET).map(Path::to_owned) }
+    let (chosen, own) = (chosen?, chosen?.join(network.name()));
+    if own.is_dir() {
+        return Some(own);
+    }
+    // A folder that is not there is a mistake to report, and no reason to download.
+    (*network == MPNET || !chosen.is_dir()).then(|| chosen.to_owned())
 }

@@ -69,7 +69,7 @@ pub fn check_trainable(lessons: &Lessons, chosen: Option<Encoder>) -> Result<Enc
             Err(TrainError::TooManyForLarge(texts.len()))
         }
         Some(chosen) => Ok(chosen),
-        None if Languages::of(&texts).is_english() => Ok(Encoder::English),
+        None if familiarity::is_mostly_english(&texts) => Ok(Encoder::English),
         None => Ok(Encoder::Multilingual),
     }
 }
