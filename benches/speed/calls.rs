@@ -103,7 +103,7 @@ pub async fn run() {
         );
     }
     for (calls, job, request) in jobs {
-        for resource in ["metrics", "analysis", "report", "bundle"] {
+        for resource in ["metrics", "analysis", "report", "bundle", "observations.csv"] {
             let ((answer, took), memory) =
                 growth(server, timed(app.get(&format!("{job}/{resource}")))).await;
             assert_eq!(answer.status, 200);
@@ -117,8 +117,19 @@ pub async fn run() {
             &format!("CLI: verify {calls} observations"),
             timed(stdout(app.dir.command(&["verify", "bundle"]))).await.1,
         );
-        let repeat = timed(async { poll(&app, &app.start_job(request).await).await });
-        show_time(&format!("HTTP: repeat a job of {calls} calls, all reused"), repeat.await.1);
+        let (repeat, took) = timed(async {
+            let repeat = app.start_job(request).await;
+            poll(&app, &repeat).await;
+            repeat
+        })
+        .await;
+        show_time(&format!("HTTP: repeat a job of {calls} calls, all reused"), took);
+        let comparison =
+            format!("{job}/comparison?with={}", repeat.trim_start_matches("/v1/jobs/"));
+        show_time(
+            &format!("HTTP: compare two jobs of {calls} observations"),
+            timed(app.read(&comparison)).await.1,
+        );
         show_time(
             &format!("HTTP: delete a job of {calls} observations"),
             timed(app.delete(&job)).await.1,

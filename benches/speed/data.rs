@@ -26,7 +26,7 @@ fn wide_csv(rows: usize) -> String {
 }
 
 /// A newsletter tool's export, newest first, with a send every hour from the given one.
-fn history_csv(hours: std::ops::Range<usize>) -> String {
+pub fn history_csv(hours: std::ops::Range<usize>) -> String {
     let texts = headlines(&mut made_up::rng(7), hours.end);
     let row = |hour: usize| {
         let date = chrono::DateTime::UNIX_EPOCH + chrono::TimeDelta::hours(380_000 + hour as i64);

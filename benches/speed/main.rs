@@ -8,6 +8,7 @@ mod data;
 mod experiments;
 mod measure;
 mod rankings;
+mod reading;
 #[allow(dead_code, unused_imports)]
 #[path = "../../tests/it/support/mod.rs"]
 mod support;
@@ -19,6 +20,9 @@ async fn main() {
     let wanted = |part: &str| chosen.is_empty() || chosen.iter().any(|name| name == part);
     if wanted("rankings") {
         rankings::run().await;
+    }
+    if wanted("reading") {
+        reading::run().await;
     }
     if wanted("import") {
         data::import().await;

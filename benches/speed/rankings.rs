@@ -55,10 +55,6 @@ pub async fn run() {
         });
         show_time(&format!("HTTP: rank 4 unseen headlines with {encoder}"), unseen.await);
     }
-    let (scores, took) =
-        timed(app.post("/v1/scores", json!({"texts": headlines(&mut rng, 10_000)}))).await;
-    assert_eq!(scores.status, 200);
-    show_time("HTTP: score 10,000 unseen headlines", took);
 
     let request = json!({"variants": headlines(&mut rng, 4)});
     app.rank(request.clone()).await;
