@@ -10,7 +10,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 use tokio::sync::Semaphore;
 
-use super::{Answer, Problem, ProblemCode};
+use super::{ApiResult, Problem, ProblemCode};
 use crate::limits;
 use crate::service::Service;
 use crate::service::keys::Access;
@@ -45,7 +45,7 @@ impl Guard {
         Self { service, exposure, room: Semaphore::new(limits::REQUESTS_IN_FLIGHT) }
     }
 
-    async fn check(&self, request: &mut axum::http::request::Parts) -> Answer<()> {
+    async fn check(&self, request: &mut axum::http::request::Parts) -> ApiResult<()> {
         let authorization =
             request.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
         let bearer = authorization.and_then(|value| value.split_once(' '));
@@ -79,7 +79,7 @@ fn is_forwarding_header(name: &str) -> bool {
 /// Without keys, this is all that keeps a web page elsewhere from driving the service: directly,
 /// which shows in `Origin`, or by rebinding its own name to loopback, which shows in `Host`.
 /// A proxy on this machine makes anyone's request look local, and shows in the headers that it adds.
-fn check_local(request: &axum::http::request::Parts) -> Answer<()> {
+fn check_local(request: &axum::http::request::Parts) -> ApiResult<()> {
     if let Some(name) = request.headers.keys().find(|name| is_forwarding_header(name.as_str())) {
         let detail = format!(
             "the header {name} shows that this request was forwarded by a proxy, and without API \
@@ -116,7 +116,7 @@ pub async fn admit(
     State(guard): State<Arc<Guard>>,
     request: Request,
     next: Next,
-) -> Answer<Response> {
+) -> ApiResult<Response> {
     let overloaded = |_| {
         Problem::new(
             ProblemCode::RateLimited,
@@ -136,7 +136,7 @@ pub async fn admit_to_page(
     State(guard): State<Arc<Guard>>,
     request: Request,
     next: Next,
-) -> Answer<Response> {
+) -> ApiResult<Response> {
     let (parts, body) = request.into_parts();
     if let Err(foreign) = check_local(&parts)
         && guard.service.access(None).await? == Access::NoKeys

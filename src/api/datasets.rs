@@ -7,7 +7,7 @@ use utoipa_axum::routes;
 use super::document::File;
 use super::extract::{Id, IdPath, IdempotencyKey, Posted, Query};
 use super::upload::Received;
-use super::{Answer, App, Routes};
+use super::{ApiResult, App, Routes};
 use crate::import::Choices;
 use crate::service::datasets::{Dataset, DatasetUpdate};
 use crate::service::page::{Page, Paging};
@@ -47,7 +47,7 @@ struct Form {
 async fn create_dataset(
     State(service): App,
     Received { upload, turn: _turn }: Received,
-) -> Answer<(StatusCode, Json<Dataset>)> {
+) -> ApiResult<(StatusCode, Json<Dataset>)> {
     Ok(uploaded(service.import_dataset(upload).await?))
 }
 
@@ -63,7 +63,7 @@ async fn add_dataset_files(
     State(service): App,
     Id(id): Id,
     Received { upload, turn: _turn }: Received,
-) -> Answer<(StatusCode, Json<Dataset>)> {
+) -> ApiResult<(StatusCode, Json<Dataset>)> {
     Ok(uploaded(service.add_files(id, upload).await?))
 }
 
@@ -77,14 +77,14 @@ fn uploaded(dataset: Dataset) -> (StatusCode, Json<Dataset>) {
 async fn list_datasets(
     State(service): App,
     Query(paging): Query<Paging>,
-) -> Answer<Json<Page<Dataset>>> {
+) -> ApiResult<Json<Page<Dataset>>> {
     Ok(Json(service.datasets(paging).await?))
 }
 
 /// Read a dataset's audit.
 #[utoipa::path(get, path = "/v1/datasets/{id}", tag = "datasets", params(IdPath),
     responses((status = OK, description = "The dataset", body = Dataset)))]
-async fn get_dataset(State(service): App, Id(id): Id) -> Answer<Json<Dataset>> {
+async fn get_dataset(State(service): App, Id(id): Id) -> ApiResult<Json<Dataset>> {
     Ok(Json(service.dataset(id).await?))
 }
 
@@ -95,7 +95,7 @@ async fn update_dataset(
     State(service): App,
     Id(id): Id,
     Posted(update, _): Posted<DatasetUpdate>,
-) -> Answer<Json<Dataset>> {
+) -> ApiResult<Json<Dataset>> {
     Ok(Json(service.update_dataset(id, update).await?))
 }
 
@@ -106,14 +106,14 @@ async fn list_sends(
     State(service): App,
     Id(id): Id,
     Query(query): Query<SendQuery>,
-) -> Answer<Json<Page<DatasetSend>>> {
+) -> ApiResult<Json<Page<DatasetSend>>> {
     Ok(Json(service.sends(id, query).await?))
 }
 
 /// Delete a dataset with its packages and sends. Jobs keep their own copies.
 #[utoipa::path(delete, path = "/v1/datasets/{id}", tag = "datasets", params(IdPath),
     responses((status = NO_CONTENT, description = "Deleted")))]
-async fn delete_dataset(State(service): App, Id(id): Id) -> Answer<StatusCode> {
+async fn delete_dataset(State(service): App, Id(id): Id) -> ApiResult<StatusCode> {
     service.delete_dataset(id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -121,6 +121,6 @@ async fn delete_dataset(State(service): App, Id(id): Id) -> Answer<StatusCode> {
 /// What works for a dataset's readers: the traits, words and phrases that stand out.
 #[utoipa::path(get, path = "/v1/datasets/{id}/patterns", tag = "datasets", params(IdPath),
     responses((status = OK, description = "The patterns", body = Patterns)))]
-async fn dataset_patterns(State(service): App, Id(id): Id) -> Answer<Json<Patterns>> {
+async fn dataset_patterns(State(service): App, Id(id): Id) -> ApiResult<Json<Patterns>> {
     Ok(Json(service.patterns(id).await?))
 }

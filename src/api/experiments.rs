@@ -5,7 +5,7 @@ use axum::response::{IntoResponse, Response};
 use utoipa_axum::routes;
 
 use super::extract::{Id, IdPath, IdempotencyKey, Posted, Query};
-use super::{Answer, App, Routes};
+use super::{ApiResult, App, Routes};
 use crate::service::experiments::counts::CountsRequest;
 use crate::service::experiments::document::Experiment;
 use crate::service::experiments::track_record::{TrackRecord, TrackRecordQuery};
@@ -28,7 +28,7 @@ pub fn routes() -> Routes {
 async fn create_experiment(
     State(service): App,
     Posted(request, idempotency): Posted<ExperimentRequest>,
-) -> Answer<Response> {
+) -> ApiResult<Response> {
     let experiment = service.create_experiment(&request, idempotency.as_ref()).await?;
     let location = format!("/v1/experiments/{}", experiment.id);
     Ok((StatusCode::CREATED, [(header::LOCATION, location)], Json(experiment)).into_response())
@@ -40,14 +40,14 @@ async fn create_experiment(
 async fn list_experiments(
     State(service): App,
     Query(query): Query<ExperimentQuery>,
-) -> Answer<Json<Page<Experiment>>> {
+) -> ApiResult<Json<Page<Experiment>>> {
     Ok(Json(service.experiments(query).await?))
 }
 
 /// Read an experiment's shares and decision.
 #[utoipa::path(get, path = "/v1/experiments/{id}", tag = "experiments", params(IdPath),
     responses((status = OK, description = "The experiment", body = Experiment)))]
-async fn get_experiment(State(service): App, Id(id): Id) -> Answer<Json<Experiment>> {
+async fn get_experiment(State(service): App, Id(id): Id) -> ApiResult<Json<Experiment>> {
     Ok(Json(service.experiment(id).await?))
 }
 
@@ -58,7 +58,7 @@ async fn post_counts(
     State(service): App,
     Id(id): Id,
     Posted(request, idempotency): Posted<CountsRequest>,
-) -> Answer<Json<Experiment>> {
+) -> ApiResult<Json<Experiment>> {
     Ok(Json(service.post_counts(id, request, idempotency).await?))
 }
 
@@ -69,21 +69,21 @@ async fn add_variants(
     State(service): App,
     Id(id): Id,
     Posted(request, idempotency): Posted<NewVariantsRequest>,
-) -> Answer<Json<Experiment>> {
+) -> ApiResult<Json<Experiment>> {
     Ok(Json(service.add_variants(id, &request, idempotency.as_ref()).await?))
 }
 
 /// End an experiment now, with the best guess as the variant to use.
 #[utoipa::path(post, path = "/v1/experiments/{id}/stop", tag = "experiments", params(IdPath),
     responses((status = OK, description = "The experiment", body = Experiment)))]
-async fn stop_experiment(State(service): App, Id(id): Id) -> Answer<Json<Experiment>> {
+async fn stop_experiment(State(service): App, Id(id): Id) -> ApiResult<Json<Experiment>> {
     Ok(Json(service.stop_experiment(id).await?))
 }
 
 /// Delete an experiment and its counts. The test that it left in a dataset stays.
 #[utoipa::path(delete, path = "/v1/experiments/{id}", tag = "experiments", params(IdPath),
     responses((status = NO_CONTENT, description = "Deleted")))]
-async fn delete_experiment(State(service): App, Id(id): Id) -> Answer<StatusCode> {
+async fn delete_experiment(State(service): App, Id(id): Id) -> ApiResult<StatusCode> {
     service.delete_experiment(id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -94,6 +94,6 @@ async fn delete_experiment(State(service): App, Id(id): Id) -> Answer<StatusCode
 async fn list_track_records(
     State(service): App,
     Query(query): Query<TrackRecordQuery>,
-) -> Answer<Json<Page<TrackRecord>>> {
+) -> ApiResult<Json<Page<TrackRecord>>> {
     Ok(Json(service.track_records(query).await?))
 }

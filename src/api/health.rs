@@ -12,7 +12,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::{Answer, App, Routes};
+use super::{ApiResult, App, Routes};
 use crate::store::spec::Status;
 
 static RECORDER: LazyLock<Option<PrometheusHandle>> = LazyLock::new(|| {
@@ -51,14 +51,18 @@ async fn healthz() -> Json<Health> {
 
 /// The database answers, and its disk is not full.
 #[utoipa::path(get, path = "/readyz", tag = "service", responses((status = OK, description = "Ready", body = Health)))]
-async fn readyz(State(service): App) -> Answer<Json<Health>> {
+async fn readyz(State(service): App) -> ApiResult<Json<Health>> {
     service.check_ready().await?;
     Ok(healthz().await)
 }
 
 /// A full disk shows as many other faults, such as a database that does not answer. This gives
 /// the cause in their place.
-pub async fn name_full_disk(State(service): App, request: Request, next: Next) -> Answer<Response> {
+pub async fn name_full_disk(
+    State(service): App,
+    request: Request,
+    next: Next,
+) -> ApiResult<Response> {
     let response = next.run(request).await;
     if response.status().is_server_error() {
         service.check_room()?;
@@ -68,7 +72,7 @@ pub async fn name_full_disk(State(service): App, request: Request, next: Next) -
 
 /// This process's metrics, for Prometheus.
 #[utoipa::path(get, path = "/metrics", tag = "service", responses((status = OK, description = "The text format", body = String)))]
-async fn prometheus(State(service): App) -> Answer<String> {
+async fn prometheus(State(service): App) -> ApiResult<String> {
     let counts = service.count_unfinished_jobs().await?;
     for status in [Status::Queued, Status::Running, Status::Paused] {
         let jobs = counts.iter().find(|count| count.0 == status).map_or(0, |count| count.1);

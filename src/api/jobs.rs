@@ -9,7 +9,7 @@ use futures_util::StreamExt;
 use utoipa_axum::routes;
 
 use super::extract::{Id, IdPath, IdempotencyKey, Posted, Query};
-use super::{Answer, App, Problem, ProblemCode, Routes};
+use super::{ApiResult, App, Problem, ProblemCode, Routes};
 use crate::limits;
 use crate::service::estimate::Estimate;
 use crate::service::jobs::{Job, JobQuery, JobRequest, ResumeRequest};
@@ -32,7 +32,7 @@ pub fn routes() -> Routes {
 async fn create_job(
     State(service): App,
     Posted(request, idempotency): Posted<JobRequest>,
-) -> Answer<Response> {
+) -> ApiResult<Response> {
     if request.dry_run == Some(true) {
         return Ok(Json(service.estimate_job(&request).await?).into_response());
     }
@@ -44,14 +44,17 @@ async fn create_job(
 /// List jobs, newest first.
 #[utoipa::path(get, path = "/v1/jobs", tag = "jobs", params(JobQuery),
     responses((status = OK, description = "A page", body = Page<Job>)))]
-async fn list_jobs(State(service): App, Query(query): Query<JobQuery>) -> Answer<Json<Page<Job>>> {
+async fn list_jobs(
+    State(service): App,
+    Query(query): Query<JobQuery>,
+) -> ApiResult<Json<Page<Job>>> {
     Ok(Json(service.jobs(query).await?))
 }
 
 /// Read a job's status, progress and spending.
 #[utoipa::path(get, path = "/v1/jobs/{id}", tag = "jobs", params(IdPath),
     responses((status = OK, description = "The job", body = Job)))]
-async fn get_job(State(service): App, Id(id): Id) -> Answer<Json<Job>> {
+async fn get_job(State(service): App, Id(id): Id) -> ApiResult<Json<Job>> {
     Ok(Json(service.job(id).await?))
 }
 
@@ -60,7 +63,7 @@ async fn get_job(State(service): App, Id(id): Id) -> Answer<Json<Job>> {
 /// Each event's data is the job. They come twice a second, and end when the job stops.
 #[utoipa::path(get, path = "/v1/jobs/{id}/events", tag = "jobs", params(IdPath),
     responses((status = OK, description = "Events", body = serde_json::Value, content_type = "text/event-stream")))]
-async fn job_events(State(service): App, Id(id): Id) -> Answer<Response> {
+async fn job_events(State(service): App, Id(id): Id) -> ApiResult<Response> {
     let permit = service.stream_permit().ok_or_else(|| {
         let detail = format!("over the limit of {} event streams", limits::EVENT_STREAMS);
         Problem::new(ProblemCode::RateLimited, detail)
@@ -72,7 +75,7 @@ async fn job_events(State(service): App, Id(id): Id) -> Answer<Response> {
 /// Stop a job. Its finished work is kept.
 #[utoipa::path(post, path = "/v1/jobs/{id}/cancel", tag = "jobs", params(IdPath),
     responses((status = OK, description = "The job", body = Job)))]
-async fn cancel_job(State(service): App, Id(id): Id) -> Answer<Json<Job>> {
+async fn cancel_job(State(service): App, Id(id): Id) -> ApiResult<Json<Job>> {
     Ok(Json(service.cancel_job(id).await?))
 }
 
@@ -85,14 +88,14 @@ async fn resume_job(
     State(service): App,
     Id(id): Id,
     Posted(request, _): Posted<ResumeRequest>,
-) -> Answer<Json<Job>> {
+) -> ApiResult<Json<Job>> {
     Ok(Json(service.resume_job(id, &request).await?))
 }
 
 /// Delete a job, with its observations.
 #[utoipa::path(delete, path = "/v1/jobs/{id}", tag = "jobs", params(IdPath),
     responses((status = NO_CONTENT, description = "Deleted")))]
-async fn delete_job(State(service): App, Id(id): Id) -> Answer<StatusCode> {
+async fn delete_job(State(service): App, Id(id): Id) -> ApiResult<StatusCode> {
     service.delete_job(id).await?;
     Ok(StatusCode::NO_CONTENT)
 }

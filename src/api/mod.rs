@@ -42,7 +42,7 @@ const MCP_PATH: &str = "/mcp";
 
 type Routes = OpenApiRouter<Arc<Service>>;
 type App = axum::extract::State<Arc<Service>>;
-type Answer<T> = Result<T, Problem>;
+type ApiResult<T> = Result<T, Problem>;
 
 fn resources() -> Routes {
     Routes::new()

@@ -4,7 +4,7 @@ use axum::http::StatusCode;
 use utoipa_axum::routes;
 
 use super::extract::{Id, IdPath, IdempotencyKey, Posted, Query};
-use super::{Answer, App, Routes};
+use super::{ApiResult, App, Routes};
 use crate::service::packages::{OutcomesRequest, Package, PackageQuery, PackageRequest};
 use crate::service::page::Page;
 
@@ -21,7 +21,7 @@ pub fn routes() -> Routes {
 async fn create_package(
     State(service): App,
     Posted(request, idempotency): Posted<PackageRequest>,
-) -> Answer<(StatusCode, Json<Package>)> {
+) -> ApiResult<(StatusCode, Json<Package>)> {
     Ok((StatusCode::CREATED, Json(service.create_package(request, idempotency.as_ref()).await?)))
 }
 
@@ -31,14 +31,14 @@ async fn create_package(
 async fn list_packages(
     State(service): App,
     Query(query): Query<PackageQuery>,
-) -> Answer<Json<Page<Package>>> {
+) -> ApiResult<Json<Page<Package>>> {
     Ok(Json(service.packages(query).await?))
 }
 
 /// Read a package, with the screens it passes.
 #[utoipa::path(get, path = "/v1/packages/{id}", tag = "packages", params(IdPath),
     responses((status = OK, description = "The package", body = Package)))]
-async fn get_package(State(service): App, Id(id): Id) -> Answer<Json<Package>> {
+async fn get_package(State(service): App, Id(id): Id) -> ApiResult<Json<Package>> {
     Ok(Json(service.package(id).await?))
 }
 
@@ -49,14 +49,14 @@ async fn set_outcomes(
     State(service): App,
     Id(id): Id,
     Posted(request, _): Posted<OutcomesRequest>,
-) -> Answer<Json<Package>> {
+) -> ApiResult<Json<Package>> {
     Ok(Json(service.set_outcomes(id, request).await?))
 }
 
 /// Delete a package from its dataset.
 #[utoipa::path(delete, path = "/v1/packages/{id}", tag = "packages", params(IdPath),
     responses((status = NO_CONTENT, description = "Deleted")))]
-async fn delete_package(State(service): App, Id(id): Id) -> Answer<StatusCode> {
+async fn delete_package(State(service): App, Id(id): Id) -> ApiResult<StatusCode> {
     service.delete_package(id).await?;
     Ok(StatusCode::NO_CONTENT)
 }

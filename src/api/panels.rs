@@ -8,7 +8,7 @@ use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::extract::{Id, IdempotencyKey, Posted, Query};
-use super::{Answer, App, Routes};
+use super::{ApiResult, App, Routes};
 use crate::providers::Model;
 use crate::service::page::{Page, Paging};
 use crate::service::panels::{PanelRequest, StoredPanel};
@@ -36,7 +36,7 @@ async fn create_panel(
     State(service): App,
     Query(query): Query<PanelName>,
     Posted(mut request, idempotency): Posted<PanelRequest>,
-) -> Answer<(StatusCode, Json<StoredPanel>)> {
+) -> ApiResult<(StatusCode, Json<StoredPanel>)> {
     request.name = query.name.or(request.name);
     Ok((StatusCode::CREATED, Json(service.create_panel(request, idempotency.as_ref()).await?)))
 }
@@ -47,7 +47,7 @@ async fn create_panel(
 async fn list_panels(
     State(service): App,
     Query(paging): Query<Paging>,
-) -> Answer<Json<Page<StoredPanel>>> {
+) -> ApiResult<Json<Page<StoredPanel>>> {
     Ok(Json(service.panels(paging).await?))
 }
 
@@ -55,7 +55,7 @@ async fn list_panels(
 #[utoipa::path(get, path = "/v1/panels/{id}", tag = "panels",
     params(("id" = String, Path, description = "`name@version`, or a name for its latest version")),
     responses((status = OK, description = "The panel", body = StoredPanel)))]
-async fn get_panel(State(service): App, Id(id): Id<String>) -> Answer<Json<StoredPanel>> {
+async fn get_panel(State(service): App, Id(id): Id<String>) -> ApiResult<Json<StoredPanel>> {
     Ok(Json(service.panel(&id).await?))
 }
 

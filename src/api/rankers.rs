@@ -4,7 +4,7 @@ use axum::http::StatusCode;
 use utoipa_axum::routes;
 
 use super::extract::{Id, IdPath, IdempotencyKey, Posted, Query};
-use super::{Answer, App, Routes};
+use super::{ApiResult, App, Routes};
 use crate::service::page::{Page, Paging};
 use crate::service::rankers::{Ranker, RankerRequest};
 
@@ -20,7 +20,7 @@ pub fn routes() -> Routes {
 async fn create_ranker(
     State(service): App,
     Posted(request, idempotency): Posted<RankerRequest>,
-) -> Answer<(StatusCode, Json<Ranker>)> {
+) -> ApiResult<(StatusCode, Json<Ranker>)> {
     Ok((StatusCode::ACCEPTED, Json(service.create_ranker(&request, idempotency.as_ref()).await?)))
 }
 
@@ -30,21 +30,21 @@ async fn create_ranker(
 async fn list_rankers(
     State(service): App,
     Query(paging): Query<Paging>,
-) -> Answer<Json<Page<Ranker>>> {
+) -> ApiResult<Json<Page<Ranker>>> {
     Ok(Json(service.rankers(paging).await?))
 }
 
 /// Read a ranker, with its out-of-fold validity.
 #[utoipa::path(get, path = "/v1/rankers/{id}", tag = "rankers", params(IdPath),
     responses((status = OK, description = "The ranker", body = Ranker)))]
-async fn get_ranker(State(service): App, Id(id): Id) -> Answer<Json<Ranker>> {
+async fn get_ranker(State(service): App, Id(id): Id) -> ApiResult<Json<Ranker>> {
     Ok(Json(service.ranker(id).await?))
 }
 
 /// Delete a ranker, with the job that trained it.
 #[utoipa::path(delete, path = "/v1/rankers/{id}", tag = "rankers", params(IdPath),
     responses((status = NO_CONTENT, description = "Deleted")))]
-async fn delete_ranker(State(service): App, Id(id): Id) -> Answer<StatusCode> {
+async fn delete_ranker(State(service): App, Id(id): Id) -> ApiResult<StatusCode> {
     service.delete_ranker(id).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -9,7 +9,7 @@ use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::extract::{Id, IdPath, IdempotencyKey, Posted, Query};
-use super::{Answer, App, Problem, ProblemCode, Routes};
+use super::{ApiResult, App, Problem, ProblemCode, Routes};
 use crate::service::estimate::Estimate;
 use crate::service::page::{Page, Paging};
 use crate::service::rankings::RankingRequest;
@@ -37,7 +37,7 @@ async fn create_ranking(
     State(service): App,
     headers: HeaderMap,
     Posted(request, idempotency): Posted<RankingRequest>,
-) -> Answer<Response> {
+) -> ApiResult<Response> {
     let ranking =
         service.create_ranking(&request, patience(&headers), idempotency.as_ref()).await?;
     match &ranking.reason {
@@ -58,7 +58,7 @@ async fn create_ranking(
 async fn estimate_ranking(
     State(service): App,
     Posted(request, _): Posted<RankingRequest>,
-) -> Answer<Json<Estimate>> {
+) -> ApiResult<Json<Estimate>> {
     Ok(Json(service.estimate_ranking(&request).await?))
 }
 
@@ -83,7 +83,7 @@ fn respond(ranking: Ranking) -> Response {
 async fn list_rankings(
     State(service): App,
     Query(paging): Query<Paging>,
-) -> Answer<Json<Page<Ranking>>> {
+) -> ApiResult<Json<Page<Ranking>>> {
     Ok(Json(service.rankings(paging).await?))
 }
 
@@ -104,14 +104,14 @@ async fn get_ranking(
     State(service): App,
     Id(id): Id,
     Query(query): Query<RankingQuery>,
-) -> Answer<Response> {
+) -> ApiResult<Response> {
     Ok(respond(service.ranking(id, query.explain == Some(true)).await?))
 }
 
 /// Delete a ranking, with its job.
 #[utoipa::path(delete, path = "/v1/rankings/{id}", tag = "rankings", params(IdPath),
     responses((status = NO_CONTENT, description = "Deleted")))]
-async fn delete_ranking(State(service): App, Id(id): Id) -> Answer<StatusCode> {
+async fn delete_ranking(State(service): App, Id(id): Id) -> ApiResult<StatusCode> {
     service.delete_ranking(id).await?;
     Ok(StatusCode::NO_CONTENT)
 }

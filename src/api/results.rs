@@ -8,7 +8,7 @@ use utoipa_axum::routes;
 
 use super::document::File;
 use super::extract::{Id, IdPath, Query};
-use super::{Answer, App, Routes};
+use super::{ApiResult, App, Routes};
 use crate::service::Error;
 use crate::service::comparison::{Comparison, ComparisonQuery};
 use crate::service::observations::{NamedObservation, ObservationQuery};
@@ -38,7 +38,7 @@ async fn job_metrics(
     State(service): App,
     Id(id): Id,
     Query(query): Query<StudyQuery>,
-) -> Answer<Json<Metrics>> {
+) -> ApiResult<Json<Metrics>> {
     Ok(Json(service.metrics(id, query).await?))
 }
 
@@ -49,7 +49,7 @@ async fn job_analysis(
     State(service): App,
     Id(id): Id,
     Query(query): Query<StudyQuery>,
-) -> Answer<Json<Analysis>> {
+) -> ApiResult<Json<Analysis>> {
     Ok(Json(service.analysis(id, query).await?.1))
 }
 
@@ -60,7 +60,7 @@ async fn job_report(
     State(service): App,
     Id(id): Id,
     Query(query): Query<StudyQuery>,
-) -> Answer<Html<String>> {
+) -> ApiResult<Html<String>> {
     let (job, analysis) = service.analysis(id, query).await?;
     Ok(Html(web::report::render(&job, &analysis).map_err(|error| Error::Internal(error.into()))?))
 }
@@ -75,7 +75,7 @@ fn attachment(media_type: &str, name: String, body: impl IntoResponse) -> Respon
 #[utoipa::path(get, path = "/v1/jobs/{id}/bundle", tag = "results", params(IdPath),
     responses((status = OK, description = "A zip archive",
         content((File = "application/zip"), (File = "application/octet-stream")))))]
-async fn job_bundle(State(service): App, Id(id): Id) -> Answer<Response> {
+async fn job_bundle(State(service): App, Id(id): Id) -> ApiResult<Response> {
     let file =
         ReaderStream::with_capacity(tokio::fs::File::from_std(service.bundle(id).await?), 1 << 18);
     Ok(attachment("application/zip", format!("copycast-{id}.zip"), Body::from_stream(file)))
@@ -88,7 +88,7 @@ async fn job_scores(
     State(service): App,
     Id(id): Id,
     Query(query): Query<StudyQuery>,
-) -> Answer<Response> {
+) -> ApiResult<Response> {
     let csv = service.scores_csv(id, query).await?;
     Ok(attachment("text/csv; charset=utf-8", format!("copycast-{id}.csv"), csv))
 }
@@ -100,14 +100,14 @@ async fn job_observations(
     State(service): App,
     Id(id): Id,
     Query(query): Query<ObservationQuery>,
-) -> Answer<Json<Page<NamedObservation>>> {
+) -> ApiResult<Json<Page<NamedObservation>>> {
     Ok(Json(service.observations(id, query).await?))
 }
 
 /// All of a job's observations as CSV, with texts, test ids and personas spelled out.
 #[utoipa::path(get, path = "/v1/jobs/{id}/observations.csv", tag = "results", params(IdPath),
     responses((status = OK, description = "The observations", body = String, content_type = "text/csv")))]
-async fn job_observations_csv(State(service): App, Id(id): Id) -> Answer<Response> {
+async fn job_observations_csv(State(service): App, Id(id): Id) -> ApiResult<Response> {
     let csv = Body::from_stream(service.observations_csv(id).await?);
     Ok(attachment("text/csv; charset=utf-8", format!("copycast-{id}-observations.csv"), csv))
 }
@@ -119,7 +119,7 @@ async fn job_comparison(
     State(service): App,
     Id(id): Id,
     Query(query): Query<ComparisonQuery>,
-) -> Answer<Json<Comparison>> {
+) -> ApiResult<Json<Comparison>> {
     Ok(Json(service.comparison(id, query).await?))
 }
 
@@ -129,6 +129,6 @@ async fn job_comparison(
 async fn list_results(
     State(service): App,
     Query(query): Query<ResultQuery>,
-) -> Answer<Json<Page<ResultRow>>> {
+) -> ApiResult<Json<Page<ResultRow>>> {
     Ok(Json(service.results(query).await?))
 }

@@ -3,7 +3,7 @@ use axum::extract::State;
 use utoipa_axum::routes;
 
 use super::extract::Posted;
-use super::{Answer, App, Routes};
+use super::{ApiResult, App, Routes};
 use crate::service::scores::{Scores, ScoresRequest};
 
 pub fn routes() -> Routes {
@@ -16,6 +16,6 @@ pub fn routes() -> Routes {
 async fn score_texts(
     State(service): App,
     Posted(request, _): Posted<ScoresRequest>,
-) -> Answer<Json<Scores>> {
+) -> ApiResult<Json<Scores>> {
     Ok(Json(service.scores(&request).await?))
 }
