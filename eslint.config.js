@@ -4,9 +4,9 @@ import globals from "globals";
 export default [
   { ignores: ["target"] },
   js.configs.recommended,
-  { files: ["assets/web/*.js"], languageOptions: { globals: globals.browser } },
+  { files: ["assets/web/**/*.js"], languageOptions: { globals: globals.browser } },
   {
-    files: ["tests/browser/*.js"],
+    files: ["tests/browser/**/*.js"],
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },
 ];
