@@ -1,81 +1,93 @@
-/** Chooses the view from the address, and signs in when the service asks for a key. */
+/** Chooses the screen from the address. */
 
-import { rememberKey } from "./api.js";
-import { datasetView } from "./dataset.js";
-import { card, el, failure, field, fill, row, soft } from "./dom.js";
-import { historyView } from "./history.js";
-import { jobView, rankerView } from "./job.js";
-import { rankView } from "./rank.js";
-import { uploadView } from "./upload.js";
+/** @import { Child } from "./core/dom.js" */
+/** @import { Screen } from "./core/route.js" */
+import { audienceScreen } from "./audiences/home.js";
+import { audiencesScreen } from "./audiences/list.js";
+import { checkScreen } from "./checks/check.js";
+import { newCheckScreen } from "./checks/form.js";
+import { reportScreen } from "./checks/report.js";
+import { fill, heading, link, soft } from "./core/dom.js";
+import { Mistake, failure } from "./core/errors.js";
+import { apiKey, forgetAll } from "./core/memory.js";
+import { poll, turns } from "./core/poll.js";
+import { go, takeMessages, to } from "./core/route.js";
+import { addExportScreen, newAudienceScreen } from "./files/upload.js";
+import { historyScreen } from "./history.js";
+import { liveTestScreen } from "./live/test.js";
+import { rankScreen } from "./rank/rank.js";
+import { signInParts } from "./sign-in.js";
 
-/** @typedef {(view: HTMLElement, id: string) => Promise<void>} View */
+const ID = "([\\w-]+)";
 
-/** @type {Map<string, [view: View, tab: string]>} */
-const views = new Map([
-  ["", [(view) => rankView(view, {}), "#/"]],
-  ["rankings", [(view, rankingId) => rankView(view, { rankingId }), "#/"]],
-  ["with", [(view, rankerId) => rankView(view, { rankerId }), "#/"]],
-  ["upload", [uploadView, "#/upload"]],
-  ["datasets", [datasetView, "#/upload"]],
-  ["jobs", [jobView, "#/history"]],
-  ["rankers", [rankerView, "#/history"]],
-  ["history", [historyView, "#/history"]],
-]);
-const main = /** @type {HTMLElement} */ (document.querySelector("main"));
+/** @type {[address: string, screen: Screen, tab: string][]} */
+const ROUTES = [
+  [to.rank, rankScreen, to.rank],
+  [to.ranking(ID), rankScreen, to.rank],
+  [to.audiences, audiencesScreen, to.audiences],
+  [to.newAudience, newAudienceScreen, to.audiences],
+  [to.audience(ID), audienceScreen, to.audiences],
+  [to.addExport(ID), addExportScreen, to.audiences],
+  [to.newCheck(ID), newCheckScreen, to.audiences],
+  [to.check(ID), checkScreen, to.audiences],
+  [to.report(ID), reportScreen, to.audiences],
+  [to.liveTest(ID), liveTestScreen, to.audiences],
+  [to.history, historyScreen, to.history],
+];
 
-/** @returns {Promise<void>} */
-async function show() {
-  const [, name = "", id = ""] = location.hash.split("/");
-  const [render, tab] = views.get(name) ?? [historyView, "#/history"];
-  for (const link of document.querySelectorAll("nav a")) {
-    link.ariaCurrent = link.getAttribute("href") === tab ? "page" : null;
-  }
-  // Each view gets its own element, so one that finishes late draws where nobody sees it.
-  const view = el("div");
-  fill(main, view);
-  main.focus({ preventScroll: true });
-  await render(view, encodeURIComponent(id)).catch((error) =>
-    fill(
-      view,
-      failure(error),
-      soft("Reload to try again, or go to ", el("a", { href: "#/history" }, "your history"), "."),
-    ),
-  );
+/** @type {Screen} */
+const nowhere = () => Promise.reject(new Mistake("There is nothing at this address."));
+
+const [main, signOut] = /** @type {HTMLElement[]} */ (
+  ["main", "#sign-out"].map((selector) => document.querySelector(selector))
+);
+const nextVisit = turns(new AbortController().signal);
+
+/** @type {(...children: Child[]) => void} */
+function draw(...children) {
+  fill(main, ...children);
+  main.ariaBusy = null;
+  const title = main.querySelector("h1")?.textContent;
+  if (title) document.title = `${title} · copycast`;
+  const first = main.querySelector("[autofocus]");
+  (first instanceof HTMLElement ? first : main).focus({ preventScroll: true });
 }
 
 /** @returns {void} */
-function signIn() {
-  const key = el("input", {
-    type: "password",
-    required: true,
-    autocomplete: "current-password",
-    pattern: " *[!-~]+ *",
-  });
-  const form = el(
-    "form",
-    {},
-    row(field("API key", key), el("button", { className: "primary" }, "Sign in")),
-  );
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    rememberKey(key.value.trim());
-    void show();
-  };
-  fill(
-    main,
-    card(
-      "Sign in",
-      soft(
-        "This service needs an API key. Whoever runs it can make one with “copycast keys create”. It is kept until you close this tab.",
-      ),
-      sessionStorage.getItem("key") &&
-        failure("That key was not accepted. It may have been revoked."),
-      form,
+function show() {
+  const [path, search] = (location.hash || to.rank).split("?");
+  const match = (/** @type {string} */ address) => new RegExp(`^${address}$`).exec(path);
+  const [address, screen, tab] = ROUTES.find(([known]) => match(known)) ?? ["", nowhere, ""];
+  for (const one of document.querySelectorAll("#page nav a"))
+    one.ariaCurrent = one.getAttribute("href") === tab ? "page" : null;
+  signOut.hidden = !apiKey.get();
+  fill(main);
+  main.ariaBusy = "true";
+  const signal = nextVisit();
+  const visit = { signal, id: match(address)?.[1] ?? "", query: new URLSearchParams(search) };
+  const messages = takeMessages();
+  poll(
+    signal,
+    () => screen(visit),
+    ([top, ...rest]) => draw(top, ...messages, ...rest),
+  ).catch((error) =>
+    draw(
+      heading("This cannot be shown"),
+      failure(error),
+      soft("Go to ", link(to.audiences, "Audiences"), " or ", link(to.history, "History"), "."),
     ),
   );
-  key.focus();
 }
 
+signOut.onclick = () => {
+  forgetAll();
+  go(to.rank);
+};
+addEventListener("unauthorized", () => {
+  nextVisit();
+  signOut.hidden = true;
+  // Several requests may be refused at once, and what is being typed must stay.
+  if (!main.querySelector("[type=password]")) draw(...signInParts(show));
+});
 addEventListener("hashchange", show);
-addEventListener("unauthorized", signIn);
-void show();
+show();
