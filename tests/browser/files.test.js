@@ -31,7 +31,7 @@ test("a refused file is read again once it is corrected", async (t) => {
 });
 
 test("two dropped files are both read, and one click saves a typed minimum", async (t) => {
-  const { page, field, button, sees } = await visit(t, NEW);
+  const { page, field, button, press, follow, sees, look } = await visit(t, NEW);
   await dropFiles(page, { "spring.csv": madeUpTests(4), "summer.csv": madeUpTests(5, 4) });
   await sees("spring.csv and summer.csv: nothing is stored");
   await field("Fewest impressions").pressSequentially("1234");
@@ -41,6 +41,17 @@ test("two dropped files are both read, and one click saves a typed minimum", asy
   /** @type {Page<Api["Dataset"]>} */
   const { data } = await service.api("GET", "datasets");
   assert.deepEqual([data[0].audit.packages, data[0].audit.min_impressions], [9, 1234]);
+
+  await sees("The results are saved, but training did not start");
+  await look("audience-untrained");
+  await press("Settings");
+  await look("settings");
+  await field("Name").fill("Both seasons");
+  await field("Fewest impressions").fill("9000");
+  await press("Save");
+  await page.getByRole("heading", { name: "Both seasons" }).waitFor();
+  await follow("New check");
+  await sees("lower “Fewest impressions” in the audience’s settings");
 });
 
 test("a question looks like no error, and answers and guesses can be changed", async (t) => {
@@ -122,7 +133,19 @@ test("the outcome's own rate is no predictor, and a reversed column can be flipp
   await look("check-reversed");
   await follow("Flip it and check again");
   await press("Run the check");
-  await page.getByRole("row", { name: /Vendor rank”, flipped 100%/ }).waitFor();
+  await page.getByRole("row", { name: /Vendor rank”, flipped 90%/ }).waitFor();
+});
+
+test("a cancelled training is shown, and can be resumed", async (t) => {
+  const id = await service.create("datasets?name=Slow", madeUpTests(400));
+  /** @type {Api["Ranker"]} */
+  const ranker = await service.api("POST", "rankers", { dataset_id: id });
+  await service.api("POST", `jobs/${ranker.job_id}/cancel`);
+  const { press, sees, look } = await visit(t, `/#/audiences/${id}`);
+  await sees("Cancelled");
+  await look("audience-training");
+  await press("Resume");
+  await sees("Slow v1 was trained on 400 tests");
 });
 
 test("deleting says what goes and what stays, and does that", async (t) => {
@@ -131,7 +154,7 @@ test("deleting says what goes and what stays, and does that", async (t) => {
   const jobId = await service.create("jobs", { dataset_id: id, name: "Kept check" });
   const { page, press, follow, sees, seesNo, look } = await visit(t, `/#/audiences/${id}`);
   await press("Delete this audience");
-  await sees("What goes: the 12 tests and the 1 ranker version of Doomed.");
+  await sees("What goes: The 12 tests and the 1 ranker version of Doomed.");
   await sees(/What stays: Its rankings, live tests and checks/);
   await look("delete");
   await press("Keep it");

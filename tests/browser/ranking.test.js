@@ -155,7 +155,8 @@ test("signing in keeps the headlines and a report's address, and signing out for
   await field("Headlines").fill("Typed before\nsigning in");
   const key = service.createKey();
   // The service notices its first key within a moment.
-  while ((await fetch(new URL("/v1/encoders", service.url))).ok);
+  const signal = AbortSignal.timeout(30_000);
+  while ((await fetch(new URL("/v1/encoders", service.url), { signal })).ok);
   await press("Rank");
   await field("API key").fill("cc_wrong");
   await press("Sign in");

@@ -56,16 +56,18 @@ function summary({ tool, totals, outcome, history }) {
 /** @type {(audit: Api["Audit"]) => Child[]} */
 function aboutTests({ screens, noise_ceiling: noise, ranker_overlap: overlap, ...audit }) {
   const reliable = screens.find(({ screen }) => screen === "reliable");
+  const detectable = reliable?.power?.smallest_detectable ?? Infinity;
   const ceiling = noise?.screens.find(({ screen }) => screen === "reliable")?.top1;
   return [
     hint(RELIABLE),
     details(
       "More about the tests",
       soft(`${counted(audit.strict, "test has", "tests have")} a strict winner. ${STRICT}`),
-      reliable?.power &&
-        soft(
-          `The reliable tests can detect a τ\u2011b of ${decimal(reliable.power.smallest_detectable)} or more. ${TAU}`,
-        ),
+      soft(
+        detectable < 1
+          ? `The reliable tests can detect a τ\u2011b of ${decimal(detectable)} or more. ${TAU}`
+          : "The reliable tests are too few to tell any predictor from chance.",
+      ),
       typeof ceiling === "number" &&
         soft(`Given their noise, a perfect predictor would pick ${percent(ceiling)} of winners.`),
       Boolean(reliable?.images_differ) &&

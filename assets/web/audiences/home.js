@@ -6,11 +6,18 @@
 /** @import { Audience } from "./audience.js" */
 import { checkList } from "../checks/list.js";
 import { get, patch, remove } from "../core/api.js";
-import { button, deleteButton, field, numberIn, numberInput } from "../core/controls.js";
-import { openDialog, submit } from "../core/controls.js";
+import {
+  button,
+  deleteButton,
+  field,
+  numberIn,
+  numberInput,
+  openDialog,
+  submit,
+} from "../core/controls.js";
 import { card, el, heading, hint, link, row, soft, text } from "../core/dom.js";
 import { LABELS } from "../core/errors.js";
-import { counted, listed } from "../core/format.js";
+import { capital, counted, listed } from "../core/format.js";
 import { later } from "../core/loading.js";
 import { chosenAudience } from "../core/memory.js";
 import { go, to } from "../core/route.js";
@@ -60,12 +67,16 @@ function deletion({ id, name, dataset, rankers }) {
   const stays =
     "Its rankings, live tests and checks, under History. Each check keeps its own copy of the " +
     "headlines and results until you delete it.";
-  return deleteButton("Delete this audience", { goes: `${goes} of ${name}.`, stays }, async () => {
-    // Shortened as it goes, so that a second try goes on where a failed one stopped.
-    while (rankers.length) await remove(`rankers/${rankers[0].id}`).then(() => rankers.shift());
-    if (dataset) await remove(`datasets/${id}`);
-    go(to.audiences);
-  });
+  return deleteButton(
+    "Delete this audience",
+    { goes: `${capital(goes)} of ${name}.`, stays },
+    async () => {
+      // Shortened as it goes, so that a second try goes on where a failed one stopped.
+      while (rankers.length) await remove(`rankers/${rankers[0].id}`).then(() => rankers.shift());
+      if (dataset) await remove(`datasets/${id}`);
+      go(to.audiences);
+    },
+  );
 }
 
 /** @type {(signal: AbortSignal) => HTMLElement} */
@@ -109,7 +120,9 @@ export async function audienceScreen({ signal, id }) {
     dataset && card("Its data", ...auditParts(dataset.audit)),
     card(
       "Checks",
-      soft("A check shows how well a model, personas or another tool would have predicted these."),
+      soft(
+        "A check shows how well a model, personas or another tool would have predicted these results.",
+      ),
       checkList(signal, id),
       dataset && row(link(to.newCheck(id), "New check", "button")),
     ),

@@ -104,7 +104,7 @@ export function rankerCard(signal, audience) {
     unfinished && jobProgress(signal, unfinished, whenDone),
     ...(trained?.validity ? assessment(audience, trained, trained.validity) : []),
     !newest && soft("None yet. Training is free, and says whether it has learned anything."),
-    !trained && training,
-    newest && details("Versions and retraining", versions, trained && training),
+    !newest && training,
+    newest && details("Versions and retraining", versions, training),
   );
 }

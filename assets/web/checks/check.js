@@ -5,10 +5,21 @@
 /** @import { Screen } from "../core/route.js" */
 import { get, remove } from "../core/api.js";
 import { deleteButton, downloadButton } from "../core/controls.js";
-import { card, details, el, heading, hint, link, row, soft, text, update } from "../core/dom.js";
-import { warning } from "../core/dom.js";
+import {
+  card,
+  details,
+  el,
+  heading,
+  hint,
+  link,
+  row,
+  soft,
+  text,
+  update,
+  warning,
+} from "../core/dom.js";
 import { Mistake } from "../core/errors.js";
-import { counted, listed, moment } from "../core/format.js";
+import { counted, dotted, moment } from "../core/format.js";
 import { failIn } from "../core/loading.js";
 import { poll, turns } from "../core/poll.js";
 import { go, to } from "../core/route.js";
@@ -119,7 +130,7 @@ export async function checkScreen({ signal, id }) {
   return [
     heading(job.name ?? "Check", {
       above: link(to.audience(source.id), source.name),
-      below: `Of ${listed(job.spec.predictors.map(({ name }) => name))}. Started ${moment(job.created_at)}.`,
+      below: dotted([...job.spec.predictors.map(({ name }) => name), moment(job.created_at)]),
     }),
     card("Progress", jobProgress(signal, id, onRead), replies),
     card("Results", found, files, messages),

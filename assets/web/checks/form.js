@@ -14,8 +14,14 @@ import { LABELS, Mistake } from "../core/errors.js";
 import { count, counted } from "../core/format.js";
 import { go, to } from "../core/route.js";
 import { budget } from "../predictors/budget.js";
-import { BUILT_IN, BY_MODEL, LENGTH, choiceIdOf } from "../predictors/choices.js";
-import { columnChoice, rankerChoice } from "../predictors/choices.js";
+import {
+  BUILT_IN,
+  BY_MODEL,
+  LENGTH,
+  choiceIdOf,
+  columnChoice,
+  rankerChoice,
+} from "../predictors/choices.js";
 import { loadCatalogue, modelFields } from "../predictors/model.js";
 import { FEWEST_STORIES, RELIABLE, STRICT } from "../predictors/validity.js";
 

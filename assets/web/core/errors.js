@@ -50,13 +50,14 @@ export const labelOf = (name) => labels.get(name) ?? name.replaceAll("_", " ");
 
 /** Fields that the user does not type, and so have no label. */
 const SUBJECTS = new Map([
-  ["dataset_id", "This audience"],
   ["ranker_id", "The ranker"],
   ["ranking_id", "The ranking"],
   ["column", "The column"],
   ["template", "The prompt"],
   ["body", "The upload"],
 ]);
+/** Their messages are about the audience as a whole, and stand alone. */
+const UNNAMED = ["dataset_id", "history"];
 const ITEMS = new Map([
   ["variants", "Headline"],
   ["personas", "Persona"],
@@ -86,13 +87,15 @@ function wording({ code, field, row, message }) {
       return "This is not here. It may have been deleted.";
     case "unpriced_model":
       return `This model has no known price, so set “${LABELS.max_calls}” to limit what it spends.`;
+    case "no_eligible_tests":
+      return `No test is left to check on. Choose others under “${LABELS.screen}”, or lower “${LABELS.min_impressions}” in the audience’s settings.`;
     case "blank":
     case "too_long":
     case "out_of_range":
       return sentence(`${place(field ?? "")} ${message}`);
     default:
       if (typeof row === "number") return sentence(`Row ${row}: ${message}`);
-      return sentence(field ? `${place(field)}: ${message}` : message);
+      return sentence(field && !UNNAMED.includes(field) ? `${place(field)}: ${message}` : message);
   }
 }
 

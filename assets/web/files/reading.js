@@ -3,7 +3,7 @@
 /** @import { Api } from "../core/api.js" */
 /** @import { Child } from "../core/dom.js" */
 import { button, field, select, tick } from "../core/controls.js";
-import { box, el, row, soft, warning } from "../core/dom.js";
+import { box, el, hint, row, soft, warning } from "../core/dom.js";
 import { LABELS } from "../core/errors.js";
 import { sentence } from "../core/format.js";
 
@@ -158,6 +158,7 @@ export class Reading {
             soft("Correct the file and choose it again, or change how it is read."),
           ]
         : [el("h3", {}, QUESTIONS[option]), soft(sentence(problem))]),
+      alternatives.length > 0 && hint("Any one of these settles it."),
       row(
         once(option, likely),
         ...alternatives.map((other) => once(other)),

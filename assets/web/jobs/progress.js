@@ -4,8 +4,19 @@
 /** @import { Child } from "../core/dom.js" */
 import { get, post } from "../core/api.js";
 import { action, field, form, numberIn, numberInput, submit } from "../core/controls.js";
-import { box, el, figures, fill, hint, note, row, text, update } from "../core/dom.js";
-import { warning, warnings } from "../core/dom.js";
+import {
+  box,
+  el,
+  figures,
+  fill,
+  hint,
+  note,
+  row,
+  text,
+  update,
+  warning,
+  warnings,
+} from "../core/dom.js";
 import { LABELS } from "../core/errors.js";
 import { count, counted, dotted, duration, percent, usd } from "../core/format.js";
 import { failIn } from "../core/loading.js";

@@ -7,8 +7,22 @@
 import { loadAudiences, outcomeName, train, trainedRankers } from "../audiences/audience.js";
 import { get, post, remove } from "../core/api.js";
 import { action, button, deleteButton, openDialog, submit } from "../core/controls.js";
-import { badge, card, details, el, figure, fill, heading, hint, link } from "../core/dom.js";
-import { row, soft, table, text, update } from "../core/dom.js";
+import {
+  badge,
+  card,
+  details,
+  el,
+  figure,
+  fill,
+  heading,
+  hint,
+  link,
+  row,
+  soft,
+  table,
+  text,
+  update,
+} from "../core/dom.js";
 import { capital, chance, count, moment, percent } from "../core/format.js";
 import { failIn } from "../core/loading.js";
 import { poll, turns } from "../core/poll.js";

@@ -6,8 +6,12 @@
 /** @import { Child } from "../core/dom.js" */
 /** @import { Plan } from "../predictors/budget.js" */
 /** @import { Catalogue } from "../predictors/model.js" */
-import { UPWORTHY, audienceOfRanker, rememberedAudience } from "../audiences/audience.js";
-import { trainedRankers } from "../audiences/audience.js";
+import {
+  UPWORTHY,
+  audienceOfRanker,
+  rememberedAudience,
+  trainedRankers,
+} from "../audiences/audience.js";
 import { post } from "../core/api.js";
 import { field, select, setOptions } from "../core/controls.js";
 import { box, el, fill, link } from "../core/dom.js";

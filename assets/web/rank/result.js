@@ -6,8 +6,21 @@
 import { audienceOfRanker, outcomeName } from "../audiences/audience.js";
 import { get, remove } from "../core/api.js";
 import { action, deleteButton } from "../core/controls.js";
-import { badge, bar, box, card, details, el, figure, fill, hint } from "../core/dom.js";
-import { row, soft, table, warnings } from "../core/dom.js";
+import {
+  badge,
+  bar,
+  box,
+  card,
+  details,
+  el,
+  figure,
+  fill,
+  hint,
+  row,
+  soft,
+  table,
+  warnings,
+} from "../core/dom.js";
 import { chance, count, percent, signed, usd } from "../core/format.js";
 import { poll } from "../core/poll.js";
 import { go, to } from "../core/route.js";
