@@ -24,7 +24,8 @@ pub fn routes() -> Routes {
         .routes(routes!(list_sends))
 }
 
-#[derive(ToSchema)]
+#[derive(serde::Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 #[expect(dead_code, reason = "it only describes the body")]
 struct Form {
     #[schema(nullable = false)]

@@ -5,6 +5,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, header};
 use futures_util::TryStreamExt;
 use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 use utoipa::IntoParams;
 use uuid::Uuid;
@@ -81,22 +82,44 @@ fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
         _ => return Err(malformed(&"it does not start with {")),
     };
     let mut reader = serde_json::Deserializer::from_slice(bytes);
-    let value = serde_path_to_error::deserialize(&mut reader).map_err(|error| {
-        if error.inner().is_data() {
-            at_path(&error, "body").into()
-        } else {
-            malformed(error.inner())
+    match serde_path_to_error::deserialize(&mut reader) {
+        Ok(value) => reader.end().map(|()| value).map_err(|error| malformed(&error)),
+        Err(error) if error.inner().is_data() => {
+            // Serde takes no 900.0 for an integer, though JSON Schema does, and data frames write it.
+            let mut body = serde_json::from_slice(bytes).unwrap_or_default();
+            if make_whole_numbers_integers(&mut body) {
+                return Ok(from_value(body, "body")?);
+            }
+            Err(at_path(&error, "body").into())
         }
-    })?;
-    reader.end().map_err(|error| malformed(&error))?;
-    Ok(value)
+        Err(error) => Err(malformed(error.inner())),
+    }
 }
 
 /// Reads the arguments of an MCP tool.
-pub fn parse_arguments<T: DeserializeOwned>(
-    arguments: serde_json::Map<String, serde_json::Value>,
-) -> Result<T, Invalid> {
-    serde_path_to_error::deserialize(arguments).map_err(|error| at_path(&error, "arguments"))
+pub fn parse_arguments<T: DeserializeOwned>(arguments: Map<String, Value>) -> Result<T, Invalid> {
+    let mut arguments = Value::Object(arguments);
+    make_whole_numbers_integers(&mut arguments);
+    from_value(arguments, "arguments")
+}
+
+fn from_value<T: DeserializeOwned>(value: Value, root: &str) -> Result<T, Invalid> {
+    serde_path_to_error::deserialize(value).map_err(|error| at_path(&error, root))
+}
+
+/// Says whether there were any.
+fn make_whole_numbers_integers(value: &mut Value) -> bool {
+    const LARGEST_EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+    let visit = |found, inner| make_whole_numbers_integers(inner) || found;
+    match value {
+        Value::Array(items) => items.iter_mut().fold(false, visit),
+        Value::Object(fields) => fields.values_mut().fold(false, visit),
+        Value::Number(number) if number.is_f64() => {
+            let whole = number.as_f64().filter(|x| x.fract() == 0.0 && x.abs() <= LARGEST_EXACT);
+            whole.map(|whole| *number = (whole as i64).into()).is_some()
+        }
+        Value::Null | Value::Bool(_) | Value::Number(_) | Value::String(_) => false,
+    }
 }
 
 fn at_path(error: &serde_path_to_error::Error<impl std::fmt::Display>, root: &str) -> Invalid {

@@ -82,7 +82,7 @@ async fn cancel_job(State(service): App, Id(id): Id) -> ApiResult<Json<Job>> {
 /// Continue a paused or cancelled job, with new caps if you give them.
 ///
 /// The job also takes up a corrected `base_url`, and model settings that were changed to cure it.
-#[utoipa::path(post, path = "/v1/jobs/{id}/resume", tag = "jobs", params(IdPath), request_body = Option<ResumeRequest>,
+#[utoipa::path(post, path = "/v1/jobs/{id}/resume", tag = "jobs", params(IdPath), request_body = ResumeRequest,
     responses((status = OK, description = "The job", body = Job)))]
 async fn resume_job(
     State(service): App,

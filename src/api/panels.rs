@@ -24,7 +24,7 @@ pub fn routes() -> Routes {
 #[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
 struct PanelName {
-    /// Names a panel whose file has no name.
+    /// Takes the place of the body's `name`.
     #[param(pattern = "^[A-Za-z0-9_-]{1,64}$")]
     name: Option<String>,
 }

@@ -11,7 +11,7 @@ use crate::invalid::{self, Invalid, in_range};
 use crate::limits;
 
 pub const BUILT_IN: &str = "upworthy-2014";
-const MOST_ATTRIBUTES: usize = 50;
+pub const MOST_ATTRIBUTES: usize = 50;
 
 /// The built-in prompts use `age_group`, `gender`, `platform`, `news_engagement` and
 /// `description`. Any other attribute is for a custom template.

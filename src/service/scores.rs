@@ -21,6 +21,7 @@ pub struct ScoresRequest {
     #[schema(value_type = Vec<bounded::Text>, min_items = 1, max_items = 10000)]
     pub texts: Vec<String>,
     /// A ranker. Defaults to the built-in one.
+    #[schema(value_type = Option<crate::predict::RankerSpec>)]
     pub predictor: Option<PredictorSpec>,
 }
 

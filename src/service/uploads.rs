@@ -37,6 +37,7 @@ pub enum Corpus {
 #[serde(deny_unknown_fields)]
 pub struct UploadOptions {
     /// For a new dataset; defaults to the file's name.
+    #[param(value_type = Option<crate::bounded::Name>, inline)]
     pub name: Option<String>,
     /// Smaller variants and sends are not evaluated. Defaults to 3,000, or less if that leaves too
     /// few; 200 for MIND, and 300 for Reddit.

@@ -161,6 +161,7 @@ async fn it_has_the_guards_and_the_keys_of_the_api() {
     send(list().bearer_auth("wrong")).await.refused(401, "key");
 
     let all = result(list().bearer_auth(&full).header("host", "copycast.example")).await;
+    assert!(!all.to_string().contains("$ref"), "a client has no document to look in");
     let only_reads = |tool: &&Value| tool["annotations"]["readOnlyHint"] == true;
     let (reading, adding): (Vec<_>, Vec<_>) = items(&all["tools"]).iter().partition(only_reads);
     assert_eq!(result(list().bearer_auth(&read_only)).await["tools"], json!(reading));

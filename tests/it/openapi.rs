@@ -122,3 +122,12 @@ fn the_check_of_exchanges_finds_what_the_document_does_not_allow() {
         assert!(found.contains(fault), "{found}");
     }
 }
+
+#[tokio::test]
+async fn an_integer_may_be_written_with_a_point_as_json_schema_allows() {
+    let app = App::start().await;
+    let package = |clicks: f64| json!({"variants": [{"text": "A", "impressions": 900.0, "clicks": clicks}, "B"]});
+    let stored = app.post("/v1/packages", package(21.0)).await.json(201);
+    assert_eq!(stored["variants"][0]["clicks"], json!(21));
+    app.post("/v1/packages", package(21.5)).await.refused(422, "variants[0].clicks");
+}

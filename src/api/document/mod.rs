@@ -7,15 +7,20 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 use utoipa::openapi::path::{Operation, Parameter, ParameterIn};
-use utoipa::openapi::schema::SchemaType;
+use utoipa::openapi::schema::{Array, ArrayItems, SchemaType};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
-use utoipa::openapi::{Content, OpenApi, Ref, RefOr, ResponseBuilder, Schema, Type};
-use utoipa::{Number, OpenApi as _, ToSchema};
+use utoipa::openapi::{Content, ObjectBuilder, OpenApi, Ref, RefOr, ResponseBuilder, Schema, Type};
+use utoipa::{Number, OpenApi as _, PartialSchema, ToSchema};
 
 use super::{Problem, Routes, health, problem};
-use crate::limits;
+use crate::predict::panel::MOST_ATTRIBUTES;
+use crate::{bounded, limits};
 
 const SCHEMAS: &str = "#/components/schemas/";
+
+/// utoipa's way to say so also allows a body of `null`. A corpus that is named needs no file.
+const WITH_OPTIONAL_BODY: [&str; 4] =
+    ["create_dataset", "add_dataset_files", "update_dataset", "resume_job"];
 
 #[derive(utoipa::OpenApi)]
 #[openapi(
@@ -29,7 +34,7 @@ const SCHEMAS: &str = "#/components/schemas/";
 struct Head;
 
 /// A body that is a file.
-#[derive(ToSchema)]
+#[derive(serde::Deserialize, ToSchema)]
 #[schema(value_type = String, format = Binary)]
 #[expect(dead_code, reason = "it only describes a body")]
 pub(super) struct File(Vec<u8>);
@@ -54,13 +59,9 @@ fn build() -> OpenApi {
             .flatten()
             .for_each(add_what_all_share);
     }
-    // A corpus that is named needs no file.
-    let upload = document.paths.paths.get_mut("/v1/datasets").and_then(|path| path.post.as_mut());
-    if let Some(RefOr::T(body)) = upload.and_then(|upload| upload.request_body.as_mut()) {
-        body.required = None;
-    }
     let components = document.components.get_or_insert_default();
     simplify::all(&mut components.schemas);
+    describe_free_fields(&mut components.schemas);
     components.add_security_scheme("key", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
     let with_key = SecurityRequirement::new("key", Vec::<String>::new());
     document.security = Some(vec![SecurityRequirement::default(), with_key]);
@@ -76,6 +77,12 @@ fn add_what_all_share(operation: &mut Operation) {
     for statuses in ["4XX", "5XX"] {
         operation.responses.responses.insert(statuses.to_owned(), problem.clone().into());
     }
+    let id = operation.operation_id.as_deref().unwrap_or_default();
+    if let Some(RefOr::T(body)) = &mut operation.request_body
+        && WITH_OPTIONAL_BODY.contains(&id)
+    {
+        body.required = None;
+    }
     for parameter in operation.parameters.iter_mut().flatten() {
         if let RefOr::T(parameter) = parameter {
             add_bounds(parameter);
@@ -84,7 +91,13 @@ fn add_what_all_share(operation: &mut Operation) {
 }
 
 fn add_bounds(parameter: &mut Parameter) {
-    let Some(RefOr::T(Schema::Object(schema))) = &mut parameter.schema else { return };
+    let value = match &mut parameter.schema {
+        Some(RefOr::T(Schema::Array(Array { items: ArrayItems::RefOrSchema(item), .. }))) => {
+            Some(&mut **item)
+        }
+        single => single.as_mut(),
+    };
+    let Some(RefOr::T(Schema::Object(schema))) = value else { return };
     // A parameter can be left out, but has no way to be null.
     if let SchemaType::Array(types) = &schema.schema_type {
         schema.schema_type = types[0].clone().into();
@@ -97,6 +110,23 @@ fn add_bounds(parameter: &mut Parameter) {
         schema.maximum = Some(Number::UInt(limits::PAGE));
     } else if is_free_text && parameter.parameter_in == ParameterIn::Query {
         schema.pattern.get_or_insert_with(|| r"^[^\x00]*$".to_owned());
+    }
+}
+
+/// No attribute can bound the entries of a flattened map.
+fn describe_free_fields(schemas: &mut simplify::Schemas) {
+    if let Some(RefOr::T(Schema::Object(panel))) = schemas.get_mut("PanelRequest") {
+        let names = ObjectBuilder::new().schema_type(Type::String);
+        let names = names.pattern(Some("^(name$|personas$|_)")).build();
+        panel.property_names = Some(Box::new(names.into()));
+    }
+    if let Some(RefOr::T(Schema::Object(persona))) = schemas.get_mut("Persona") {
+        // Its id, and its attributes.
+        persona.min_properties = Some(1 + 1);
+        persona.max_properties = Some(1 + MOST_ATTRIBUTES);
+        if let RefOr::T(name) = bounded::Name::schema() {
+            persona.property_names = Some(Box::new(name));
+        }
     }
 }
 
@@ -116,6 +146,10 @@ pub fn standalone_schema<T: ToSchema>() -> Value {
     T::schemas(&mut schemas);
     let mut schemas = simplify::Schemas::from_iter(schemas);
     simplify::all(&mut schemas);
+    // A generic type refers to its parameter without bringing it along.
+    for (name, schema) in document().components.iter().flat_map(|all| &all.schemas) {
+        schemas.entry(name.clone()).or_insert_with(|| schema.clone());
+    }
     let mut schema = Ref::from_schema_name(T::name()).into();
     simplify::write_out_references(&mut schema, &schemas);
     serde_json::to_value(schema).unwrap_or_default()
