@@ -136,7 +136,9 @@ paths:
         required: false
         schema:
           type: string
-          pattern: ^[^\x00]*$
+          maxLength: 200
+          minLength: 1
+          pattern: ^[\s\x85]*[^\s\x85\x00][^\x00]*$
       - name: min_impressions
         in: query
         description: |-
@@ -176,6 +178,7 @@ paths:
           type: array
           items:
             type: string
+            pattern: ^[^\x00]*$
       - name: text_column
         in: query
         description: The column with the headline. Repeat it to join several
@@ -184,6 +187,7 @@ paths:
           type: array
           items:
             type: string
+            pattern: ^[^\x00]*$
       - name: impressions_column
         in: query
         description: The column with the impressions or deliveries; blank for none
@@ -383,7 +387,6 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/DatasetUpdate'
-        required: true
       responses:
         '200':
           description: The dataset
@@ -423,7 +426,9 @@ paths:
         required: false
         schema:
           type: string
-          pattern: ^[^\x00]*$
+          maxLength: 200
+          minLength: 1
+          pattern: ^[\s\x85]*[^\s\x85\x00][^\x00]*$
       - name: min_impressions
         in: query
         description: |-
@@ -463,6 +468,7 @@ paths:
           type: array
           items:
             type: string
+            pattern: ^[^\x00]*$
       - name: text_column
         in: query
         description: The column with the headline. Repeat it to join several
@@ -471,6 +477,7 @@ paths:
           type: array
           items:
             type: string
+            pattern: ^[^\x00]*$
       - name: impressions_column
         in: query
         description: The column with the impressions or deliveries; blank for none
@@ -569,7 +576,6 @@ paths:
           multipart/form-data:
             schema:
               $ref: '#/components/schemas/Form'
-        required: true
       responses:
         '200':
           description: A preview; nothing was stored
@@ -1615,9 +1621,7 @@ paths:
         content:
           application/json:
             schema:
-              oneOf:
-              - $ref: '#/components/schemas/ResumeRequest'
-              - type: 'null'
+              $ref: '#/components/schemas/ResumeRequest'
       responses:
         '200':
           description: The job
@@ -1959,7 +1963,7 @@ paths:
       parameters:
       - name: name
         in: query
-        description: Names a panel whose file has no name.
+        description: Takes the place of the body's `name`.
         required: false
         schema:
           type: string
@@ -3970,6 +3974,7 @@ components:
           description: For the corpus `mind`, with `behaviors`.
         behaviors:
           $ref: '#/components/schemas/File'
+      additionalProperties: false
     Framing:
       type: string
       description: The model is the person, or is asked about the person.
@@ -5474,6 +5479,9 @@ components:
           minItems: 1
       additionalProperties:
         description: Fields whose names start with an underscore are notes, and are ignored.
+      propertyNames:
+        type: string
+        pattern: ^(name$|personas$|_)
       examples:
       - name: gardeners
         personas:
@@ -5562,6 +5570,13 @@ components:
           minLength: 1
           pattern: ^[\s\x85]*[^\s\x85\x00][^\x00]*$
       additionalProperties: {}
+      propertyNames:
+        type: string
+        maxLength: 200
+        minLength: 1
+        pattern: ^[\s\x85]*[^\s\x85\x00][^\x00]*$
+      maxProperties: 51
+      minProperties: 2
     PersonaEffect:
       type: object
       required:
@@ -6469,7 +6484,7 @@ components:
           minItems: 1
         predictor:
           oneOf:
-          - $ref: '#/components/schemas/PredictorSpec'
+          - $ref: '#/components/schemas/RankerSpec'
             description: A ranker. Defaults to the built-in one.
           - type: 'null'
       additionalProperties: false
@@ -7117,7 +7132,7 @@ components:
             passages, and the score is that of the word's passage.
         skipped:
           type: boolean
-          description: The word is filler, or not among its passage's twelve longest, so its effect is given as 0.
+          description: The word is filler, stands alone, or is not among its passage's twelve longest, so its effect is given as 0.
         stands_out:
           type: boolean
           description: The effect is large, and unlike those of the words around it.
