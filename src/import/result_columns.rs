@@ -18,6 +18,8 @@ const RESULT_WORDS: &str = "open opens opened opener openers click clicks clicke
     view views viewed viewers reach reached read reads readers sent sends order orders sale sales \
     lead leads cost costs spend spent conv like likes dislikes share shares reply replies comment \
     comments save saves results frequency quote taux tasa coste costo coût umsatz kosten ventes ventas";
+/// Words that name a row's place or time, which is no prediction either.
+const BOOKKEEPING_WORDS: &str = "id week month year date timestamp";
 /// Parts of words that name a result, also within a compound.
 const RESULT_STEMS: &str = "subscri unsub bounce spam complain abuse forward deliver recipient \
     impression revenue earning income purchase conversion converted signup donation engage \
@@ -55,12 +57,16 @@ pub fn is_named_as_result(header: &Header, column: usize, outcome: Outcome) -> b
         Ignored,
     ];
     roles.into_iter().any(|role| header.has(column, role))
-        || RESULT_WORDS.split(' ').any(|result| words.iter().any(|word| word == result))
+        || [RESULT_WORDS, BOOKKEEPING_WORDS]
+            .iter()
+            .flat_map(|list| list.split(' '))
+            .any(|known| words.iter().any(|word| word == known))
         || RESULT_STEMS.split(' ').any(|stem| header.keys[column].as_str().contains(stem))
 }
 
 /// In lower case, split at punctuation and inside `camelCase`.
 fn words_of(name: &str) -> Vec<String> {
+    // Split, this name would begin with "open".
     let letters: Vec<char> = name.replace("OpenAI", "openai").chars().collect();
     let same_word = |a: &char, b: &char| {
         a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase())

@@ -72,10 +72,7 @@ impl Method {
 
     /// What it is, for a reader of a report.
     pub fn in_words(&self) -> String {
-        let asked = |setup: &ModelSetup, how: &str| {
-            let audience = setup.stated_audience().map(|audience| format!(", for “{audience}”"));
-            format!("{} {how}{}", setup.model.id(), audience.unwrap_or_default())
-        };
+        let asked = |setup: &ModelSetup, how: &str| format!("{} {how}", setup.model.id());
         match self {
             Self::Ranker(ranker) => ranker.in_words(),
             Self::Panel(setup) => asked(setup, &format!("as {} personas", setup.voices())),

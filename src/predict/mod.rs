@@ -75,8 +75,9 @@ impl FrozenRanker {
         match (&self.ranker_name, self.ranker_version) {
             (Some(name), Some(version)) => format!("your ranker “{name}”, version {version}"),
             (Some(name), None) => format!("your ranker “{name}”"),
-            (None, _) if self.is_built_in() => format!("the built-in {} ranker", self.encoder),
-            (None, _) => "a ranker of your own".to_owned(),
+            (None, _) if !self.is_built_in() => "a ranker of your own".to_owned(),
+            (None, _) if self.encoder == Encoder::default() => "the built-in ranker".to_owned(),
+            (None, _) => format!("the built-in ranker, on the {} encoder", self.encoder),
         }
     }
 }
@@ -129,6 +130,17 @@ impl Predictor {
 
     pub fn model_setup_mut(&mut self) -> Option<&mut ModelSetup> {
         self.method.model_setup_mut()
+    }
+
+    /// Who its prompt says the readers are.
+    pub fn audience(&self) -> Option<&str> {
+        self.model_setup()?.stated_audience()
+    }
+
+    /// What it is, and for which readers.
+    pub fn in_words(&self) -> String {
+        let audience = self.audience().map(|audience| format!(", for “{audience}”"));
+        self.method.in_words() + &audience.unwrap_or_default()
     }
 
     /// The personas and the draws planned for each variant of a package of this size.

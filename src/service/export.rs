@@ -14,7 +14,7 @@ const BYTE_ORDER_MARK: &str = "\u{feff}";
 /// columns used as predictors.
 pub fn scores(study: &Study, options: Options) -> Result<Vec<u8>, csv::Error> {
     let mut csv = csv::Writer::from_writer(BYTE_ORDER_MARK.as_bytes().to_vec());
-    let names = study.predictors.iter().map(|subject| as_text(&subject.name));
+    let names = study.predictors.iter().map(|studied| as_text(&studied.name));
     let first = study.packages.first().and_then(|package| package.variants.first());
     let outcome_names: &[&str] = match first.map(|variant| variant.outcome).unwrap_or_default() {
         Outcome::Counts(_) => &["impressions", "clicks"],

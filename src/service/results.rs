@@ -146,22 +146,22 @@ impl Service {
         let tabulate = move |study: &Study, asked: Options| -> Vec<_> {
             let metrics = metrics_of(study, asked);
             let rows =
-                study.predictors.iter().zip(metrics.predictors).map(|(subject, valid)| ResultRow {
+                study.predictors.iter().zip(metrics.predictors).map(|(studied, valid)| ResultRow {
                     job_id,
                     dataset_id: source.as_ref().map(|source| source.id),
                     dataset: source.as_ref().map(|source| source.name.clone()),
                     screen: asked.screen,
                     name: valid.name,
-                    kind: subject.profile.kind,
-                    model: subject.profile.model.clone(),
-                    prompt: subject.profile.prompt.clone(),
+                    kind: studied.profile.kind,
+                    model: studied.profile.model.clone(),
+                    prompt: studied.profile.prompt.clone(),
                     random_top1: valid.random_top1,
                     top1: valid.metrics.top1,
                     kendall_tau_b: valid.metrics.kendall_tau_b,
                     gamma: valid.metrics.gamma,
                     lift: valid.metrics.lift,
                     verdict: valid.verdict,
-                    cost_usd: subject.profile.usage.cost_usd,
+                    cost_usd: studied.profile.usage.cost_usd,
                 });
             rows.collect()
         };

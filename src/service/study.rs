@@ -12,7 +12,7 @@ use crate::store::observations::{Observation, Selection};
 use crate::store::spec::{JobKind, JobSpec};
 use crate::validity::pooling::Answers;
 use crate::validity::stats::mean;
-use crate::validity::study::{ModelUsage, Profile, Study, Subject};
+use crate::validity::study::{ModelUsage, Profile, StudiedPredictor, Study};
 
 pub struct StudyBuilder {
     study: Study,
@@ -33,12 +33,12 @@ impl StudyBuilder {
         let free_scored_all = spec.rules.free_predictors_score_all && finished >= packages.len();
         let planned = spec.planned_packages;
         let finished = finished.min(planned).min(packages.len());
-        let subject = |predictor: &Predictor| {
+        let studied = |predictor: &Predictor| {
             let has_all = free_scored_all && predictor.model_setup().is_none();
             let scored = if has_all { &packages } else { &packages[..finished] };
             unanswered(predictor, scored, planned)
         };
-        let predictors: Vec<_> = spec.predictors.iter().map(subject).collect();
+        let predictors: Vec<_> = spec.predictors.iter().map(studied).collect();
         let totals = |predictor: &Predictor| Totals {
             calls_per_package: predictor
                 .model_setup()
@@ -58,9 +58,9 @@ impl StudyBuilder {
     /// Returns false if the plan has no place for the observation, or that place is taken.
     pub fn add(&mut self, seen: &Observation) -> bool {
         let index = seen.predictor as usize;
-        let Some(subject) = self.study.predictors.get_mut(index) else { return false };
-        let usage = &mut subject.profile.usage;
-        if subject.profile.model.is_some() && (seen.variant == 0 || !subject.rotates) {
+        let Some(studied) = self.study.predictors.get_mut(index) else { return false };
+        let usage = &mut studied.profile.usage;
+        if studied.profile.model.is_some() && (seen.variant == 0 || !studied.rotates) {
             *(if seen.reused { &mut usage.reused } else { &mut usage.replies }) += 1;
             usage.unusable_replies += u64::from(seen.flaw.is_some());
             usage.input_tokens += u64::from(seen.input_tokens.unsigned_abs());
@@ -73,7 +73,7 @@ impl StudyBuilder {
                 usage.model_versions.insert(version.clone());
             }
         }
-        match (subject.answers.get_mut(seen.package as usize), seen.score) {
+        match (studied.answers.get_mut(seen.package as usize), seen.score) {
             (Some(answers), Some(score)) => {
                 answers.set(seen.variant as usize, seen.persona as usize, seen.draw as usize, score)
             }
@@ -82,15 +82,15 @@ impl StudyBuilder {
     }
 
     pub fn finish(mut self) -> Study {
-        for (subject, totals) in self.study.predictors.iter_mut().zip(self.totals) {
-            let usage = &mut subject.profile.usage;
+        for (studied, totals) in self.study.predictors.iter_mut().zip(self.totals) {
+            let usage = &mut studied.profile.usage;
             usage.cost_usd = usage.cost_usd.map(|_| usd(totals.cost));
             usage.mean_latency_ms =
                 (usage.replies > 0).then(|| totals.latency_ms as f64 / usage.replies as f64);
             // What the job paid for a usable reply says more than the estimate from a prompt.
             let usable = usage.replies.saturating_sub(usage.unusable_replies);
             if let Some(cost) = usage.cost_usd.filter(|_| usable > 0) {
-                subject.cost_per_package_usd =
+                studied.cost_per_package_usd =
                     Some(cost / usable as f64 * totals.calls_per_package);
             }
         }
@@ -100,7 +100,7 @@ impl StudyBuilder {
 
 /// A predictor with a place for each of its answers about `scored`. Observations fill those, but for
 /// the direct scores of packages after the `planned` ones, which are filled in here.
-fn unanswered(predictor: &Predictor, scored: &[Package], planned: usize) -> Subject {
+fn unanswered(predictor: &Predictor, scored: &[Package], planned: usize) -> StudiedPredictor {
     let places = |package: &Package| {
         let (personas, draws) = predictor.plan(package.variants.len());
         Answers::planned(package.variants.len(), personas, draws)
@@ -116,7 +116,7 @@ fn unanswered(predictor: &Predictor, scored: &[Package], planned: usize) -> Subj
         }
     }
     let setup = predictor.model_setup();
-    Subject {
+    StudiedPredictor {
         name: predictor.name.clone(),
         personas: predictor.personas().iter().map(|persona| persona.id.clone()).collect(),
         rotates: setup.is_some_and(|setup| setup.listwise),
@@ -126,7 +126,7 @@ fn unanswered(predictor: &Predictor, scored: &[Package], planned: usize) -> Subj
         profile: Profile {
             kind: predictor.method.kind(),
             model: setup.map(|setup| setup.model.id()),
-            audience: setup.and_then(ModelSetup::stated_audience).map(str::to_owned),
+            audience: predictor.audience().map(str::to_owned),
             prompt: setup.map(|setup| setup.prompt.clone()),
             usage: ModelUsage {
                 cost_usd: setup.is_none_or(|setup| setup.model.price.is_some()).then_some(0.0),

@@ -8,7 +8,7 @@ use super::bootstrap::{Bootstrap, Estimate};
 use super::metrics::Agreement;
 use super::pooling::Aggregation;
 use super::screen::Screen;
-use super::study::{Case, Study, Subject};
+use super::study::{Case, StudiedPredictor, Study};
 
 pub struct Scored<'a> {
     pub study: &'a Study,
@@ -20,7 +20,7 @@ pub struct Scored<'a> {
 
 /// One predictor's results, in the order of the cases.
 pub struct Series<'a> {
-    pub subject: &'a Subject,
+    pub predictor: &'a StudiedPredictor,
     /// None for a package that it left out.
     pub scores: Vec<Option<Vec<f64>>>,
     pub agreements: Vec<Agreement>,
@@ -36,9 +36,9 @@ impl<'a> Scored<'a> {
         if screen >= study.rules.screen {
             return Self::of_cases(study, study.cases(screen), screen, aggregation);
         }
-        let subjects = study.predictors.iter().filter(|s| s.answers.len() > study.planned);
+        let studied = study.predictors.iter().filter(|s| s.answers.len() > study.planned);
         let cases = study.cases_among(study.packages.len(), screen);
-        Self::new(study, cases, subjects, screen, aggregation)
+        Self::new(study, cases, studied, screen, aggregation)
     }
 
     /// Every predictor, on some of the finished packages that pass `screen`.
@@ -54,20 +54,20 @@ impl<'a> Scored<'a> {
     fn new(
         study: &'a Study,
         cases: Vec<Case<'a>>,
-        subjects: impl Iterator<Item = &'a Subject>,
+        studied: impl Iterator<Item = &'a StudiedPredictor>,
         screen: Screen,
         aggregation: Aggregation,
     ) -> Self {
-        let series = |subject: &'a Subject| {
+        let series = |predictor: &'a StudiedPredictor| {
             let of_case = |case: &Case| {
-                let scores = subject.scores(case, aggregation);
+                let scores = predictor.scores(case, aggregation);
                 let agreement = case.agreement(scores.as_deref());
                 (scores, agreement)
             };
             let (scores, agreements) = cases.par_iter().map(of_case).unzip();
-            Series { subject, scores, agreements }
+            Series { predictor, scores, agreements }
         };
-        let predictors = subjects.map(series).collect();
+        let predictors = studied.map(series).collect();
         Self { study, screen, aggregation, cases, predictors }
     }
 

@@ -49,11 +49,11 @@ pub struct Study {
     /// How many of those every predictor has finished, counting from the first. The order is
     /// random, so they are a fair sample.
     pub finished: usize,
-    pub predictors: Vec<Subject>,
+    pub predictors: Vec<StudiedPredictor>,
 }
 
 /// A predictor under study.
-pub struct Subject {
+pub struct StudiedPredictor {
     pub name: String,
     /// Persona ids; empty for a predictor that is no panel.
     pub personas: Vec<String>,
@@ -119,17 +119,20 @@ impl Study {
 
     /// How many packages some predictor has finished, counting from the first.
     pub fn finished_by_any(&self) -> usize {
-        self.predictors.iter().map(|subject| subject.answers.len()).fold(self.finished, usize::max)
+        self.predictors
+            .iter()
+            .map(|predictor| predictor.answers.len())
+            .fold(self.finished, usize::max)
     }
 
     /// Every package, with one predictor's scores where it has them.
-    pub fn held_out_tests(&self, subject: &Subject) -> Vec<HeldOutTest> {
+    pub fn held_out_tests(&self, predictor: &StudiedPredictor) -> Vec<HeldOutTest> {
         let stories: Option<Vec<u64>> = self.packages.iter().map(|package| package.story).collect();
         let stories = stories.unwrap_or_else(|| story::of_packages(&self.packages));
         let test = |(place, (package, story)): (usize, (&Package, u64))| HeldOutTest {
             story,
             outcomes: package.outcomes(),
-            scores: subject
+            scores: predictor
                 .answers
                 .get(place)
                 .and_then(|answers| answers.scores(Aggregation::Mean)),
@@ -156,7 +159,7 @@ impl Study {
     }
 }
 
-impl Subject {
+impl StudiedPredictor {
     pub fn scores(&self, case: &Case, rule: Aggregation) -> Option<Vec<f64>> {
         // With one voice there is nothing to pool, and its scores keep their scale.
         let rule = if self.personas.is_empty() { Aggregation::Mean } else { rule };

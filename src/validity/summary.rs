@@ -189,7 +189,7 @@ impl Validity {
         let verdict = Verdict::of(&metrics.kendall_tau_b, threshold);
         let finding = Finding::of(verdict, &metrics.top1, &metrics.kendall_tau_b, random_top1);
         Self {
-            name: series.subject.name.clone(),
+            name: series.predictor.name.clone(),
             metrics,
             verdict,
             finding,
@@ -208,8 +208,8 @@ impl Gap {
         threshold: f64,
     ) -> Self {
         Self {
-            a: a.subject.name.clone(),
-            b: b.subject.name.clone(),
+            a: a.predictor.name.clone(),
+            b: b.predictor.name.clone(),
             metrics,
             verdict: Verdict::of_gap(&metrics.kendall_tau_b, threshold),
         }
@@ -226,7 +226,7 @@ pub fn chance_where_scored<'a>(
 }
 
 fn check_odds(scored: &Scored, series: &Series) -> Option<OddsCheck> {
-    let odds = series.subject.odds?;
+    let odds = series.predictor.odds?;
     let forecast = |(case, scores): (&Case, &Option<Vec<f64>>)| {
         Some(Forecast::of_test(&odds, scores.as_ref()?, &case.package.outcomes(), scored.screen))
     };

@@ -7,8 +7,11 @@ use crate::support::app::stdout;
 use crate::support::fake::{CALL_USD, unit_hash};
 use crate::support::{Act, App, Fake, assert_near, items, made_up, number, text};
 
-/// Made-up tests with more columns, each a function of the row.
-fn csv_with(rows: &[made_up::Row], columns: &[(&str, &dyn Fn(&made_up::Row) -> f64)]) -> String {
+/// A name, and the cell for a row.
+type Column<'a> = (&'a str, &'a dyn Fn(&made_up::Row) -> f64);
+
+/// Made-up tests with more columns.
+fn csv_with(rows: &[made_up::Row], columns: &[Column]) -> String {
     let names: Vec<_> = columns.iter().map(|(name, _)| *name).collect();
     let mut csv = format!("test_id,headline,impressions,clicks,{}\n", names.join(","));
     for row @ made_up::Row { test, text, impressions, clicks } in rows {
@@ -73,7 +76,8 @@ async fn a_report_opens_with_personas_and_the_gain_and_cost_of_the_best() {
     let opening = report.split_once("</header>").unwrap().0;
     for words in [
         "<h1>Personas made the predictions worse",
-        "“crowd” (fake/priced as 10 personas, for “gardeners”)",
+        "“crowd” (fake/priced as 10 personas)",
+        "the readers as “gardeners”",
         "It costs about $0.0450 for 100 tests",
         "it has no ranker",
         "May pilot",
@@ -95,7 +99,7 @@ async fn a_report_opens_with_personas_and_the_gain_and_cost_of_the_best() {
 #[tokio::test]
 async fn the_ranker_scores_all_tests_and_is_blended_with_the_others() {
     let app = App::start().await;
-    let columns: [(_, &dyn Fn(&made_up::Row) -> f64); 2] = [
+    let columns: [Column; 2] = [
         ("appeal", &|row| made_up::appeal(&row.text)),
         ("noise", &|row| unit_hash((1, &row.text))),
     ];
@@ -173,7 +177,7 @@ async fn no_result_is_offered_as_a_predictor() {
         |row: &made_up::Row| f64::from(better(row) == 0.0),
         |row: &made_up::Row| 0.4 * row.clicks as f64,
     );
-    let mut columns: Vec<(&str, &dyn Fn(&made_up::Row) -> f64)> = vec![
+    let mut columns: Vec<Column> = vec![
         ("a", &log),
         ("b", &rounded),
         ("c", &better),
@@ -191,6 +195,7 @@ async fn no_result_is_offered_as_a_predictor() {
         "Abmeldungen",
         "Likes",
         "Avg. CPC",
+        "test_week",
     ];
     let predictions = ["vendor", "predicted_ctr", "Score", "OpenAI", "clickbait", "generated"];
     columns.extend(results.iter().chain(&predictions).map(|&name| (name, &unrelated as _)));

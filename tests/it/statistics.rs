@@ -10,7 +10,7 @@ use copycast::validity::pooling::{Aggregation, Answers};
 use copycast::validity::scored::Scored;
 use copycast::validity::screen::Screen;
 use copycast::validity::stats::{logistic, normal_cdf, upper_quantile};
-use copycast::validity::study::{ModelUsage, Profile, Resampling, Rules, Study, Subject};
+use copycast::validity::study::{ModelUsage, Profile, Resampling, Rules, StudiedPredictor, Study};
 use copycast::validity::summary::{Finding, Verdict};
 use rand::RngExt;
 use rand::seq::SliceRandom;
@@ -41,8 +41,8 @@ pub fn assert_matches(found: &Value, expected: &Value, interval: f64, path: &str
     }
 }
 
-fn subject_of(kind: PredictorKind, answers: Vec<Answers>) -> Subject {
-    Subject {
+fn studied(kind: PredictorKind, answers: Vec<Answers>) -> StudiedPredictor {
+    StudiedPredictor {
         name: kind.to_string(),
         personas: Vec::new(),
         rotates: false,
@@ -59,7 +59,7 @@ fn subject_of(kind: PredictorKind, answers: Vec<Answers>) -> Subject {
     }
 }
 
-fn study_of(packages: Vec<Package>, predictors: Vec<Subject>, resamples: usize) -> Study {
+fn study_of(packages: Vec<Package>, predictors: Vec<StudiedPredictor>, resamples: usize) -> Study {
     let rules = Rules {
         screen: Screen::All,
         threshold: 0.1,
@@ -101,9 +101,9 @@ fn every_analysis_agrees_with_scipy() {
             }
             answers
         };
-        Subject {
+        StudiedPredictor {
             personas: (0..personas).filter(|_| personas > 1).map(|id| id.to_string()).collect(),
-            ..subject_of(kind, made_up.iter().map(answers).collect())
+            ..studied(kind, made_up.iter().map(answers).collect())
         }
     };
     let predictors = [(PredictorKind::Panel, 10, 3), (PredictorKind::Baseline, 1, 6)].map(subject);
@@ -276,7 +276,7 @@ fn blend_of(seed: u64, [stories, repeats]: [u64; 2], ranker: Score, other: Score
     }
     let [ranker, other] = answers;
     let predictors =
-        vec![subject_of(PredictorKind::Ranker, ranker), subject_of(PredictorKind::Baseline, other)];
+        vec![studied(PredictorKind::Ranker, ranker), studied(PredictorKind::Baseline, other)];
     let study = study_of(packages, predictors, 400);
     blend::of(&Scored::under(&study, Screen::All, Aggregation::Mean)).remove(0)
 }

@@ -73,7 +73,7 @@ impl Rq1 {
         let behaviour = |(series, top1_over_chance): (&Series, Estimate)| {
             let scores = || series.scores.iter().flatten();
             Behaviour {
-                name: series.subject.name.clone(),
+                name: series.predictor.name.clone(),
                 top1_over_chance,
                 tied_at_top: scores().filter(|s| picks(s).filter(|&p| p).count() > 1).count(),
                 all_tied: scores().filter(|s| max(s) == min(s)).count(),
@@ -122,8 +122,8 @@ impl Disagreements {
             Disagreement { test_id: package.key.clone(), variants }
         };
         Self {
-            a: a.subject.name.clone(),
-            b: b.subject.name.clone(),
+            a: a.predictor.name.clone(),
+            b: b.predictor.name.clone(),
             n,
             different_picks: both.len(),
             a_right: better(a, b),

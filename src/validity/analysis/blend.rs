@@ -58,7 +58,7 @@ impl BlendFinding {
 /// A blend for each predictor that is no ranker. Without a ranker, there are none.
 pub fn of(scored: &Scored) -> Vec<Blend> {
     let (rankers, others): (Vec<&Series>, Vec<&Series>) =
-        scored.predictors.iter().partition(|s| s.subject.profile.kind == PredictorKind::Ranker);
+        scored.predictors.iter().partition(|s| s.predictor.profile.kind == PredictorKind::Ranker);
     let with_tau = |ranker| Some((ranker, mean_tau(ranker)?));
     let best = rankers.into_iter().filter_map(with_tau).max_by(|a, b| a.1.total_cmp(&b.1));
     let Some((ranker, _)) = best else { return Vec::new() };
@@ -72,8 +72,8 @@ pub fn of(scored: &Scored) -> Vec<Blend> {
     let agreements = fits.iter().map(|fit| [&fit.out_of_fold[..], &ranker.agreements[..]]);
     let rows = others.iter().zip(&fits).zip(bootstrap.side_by_side(agreements));
     rows.map(|((other, fit), [blend, ranker_alone, gain])| Blend {
-        name: other.subject.name.clone(),
-        ranker: ranker.subject.name.clone(),
+        name: other.predictor.name.clone(),
+        ranker: ranker.predictor.name.clone(),
         weight: fit.weight,
         blend,
         ranker_alone,

@@ -59,7 +59,7 @@ pub fn ctr_gains(scored: &Scored, predictors: &[Series]) -> Vec<CtrGain> {
         scored.means_of_pairs(rates.iter().map(|own| own.iter().map(gains).collect()).collect());
     let rows = predictors.iter().zip(&rates).zip(estimates);
     rows.map(|((series, rates), [absolute, relative])| CtrGain {
-        name: series.subject.name.clone(),
+        name: series.predictor.name.clone(),
         random_ctr: mean(rates.iter().map(|&(_, _, random)| random)),
         absolute,
         relative,
@@ -76,7 +76,7 @@ impl BestPredictor {
         funnel: Funnel,
     ) -> Option<Self> {
         let name = metrics.best()?.name.clone();
-        let series = scored.predictors.iter().find(|series| series.subject.name == name)?;
+        let series = scored.predictors.iter().find(|series| series.predictor.name == name)?;
         let gain = || {
             let (screen, relative) = match on_all.iter().find(|gain| gain.name == name) {
                 Some(gain) => (Screen::All, gain.relative),
@@ -89,7 +89,7 @@ impl BestPredictor {
         };
         Some(Self {
             gain: (!metrics.history).then(gain),
-            cost_per_package_usd: series.subject.cost_per_package_usd,
+            cost_per_package_usd: series.predictor.cost_per_package_usd,
             name,
         })
     }

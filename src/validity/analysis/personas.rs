@@ -47,13 +47,13 @@ impl PersonaFinding {
 }
 
 pub fn of(scored: &Scored) -> Vec<PersonaEffect> {
-    let of_kind = |kind| scored.predictors.iter().filter(move |s| s.subject.profile.kind == kind);
+    let of_kind = |kind| scored.predictors.iter().filter(move |s| s.predictor.profile.kind == kind);
     let mut pairs: Vec<(&Series, &Series)> = Vec::new();
     for panel in of_kind(PredictorKind::Panel) {
-        let wanted = &panel.subject.profile;
+        let wanted = &panel.predictor.profile;
         let (same_audience, others): (Vec<_>, Vec<_>) = of_kind(PredictorKind::Baseline)
-            .filter(|baseline| baseline.subject.profile.model == wanted.model)
-            .partition(|baseline| baseline.subject.profile.audience == wanted.audience);
+            .filter(|baseline| baseline.predictor.profile.model == wanted.model)
+            .partition(|baseline| baseline.predictor.profile.audience == wanted.audience);
         let baselines = if same_audience.is_empty() { others } else { same_audience };
         pairs.extend(baselines.into_iter().map(|baseline| (panel, baseline)));
     }
@@ -62,8 +62,8 @@ pub fn of(scored: &Scored) -> Vec<PersonaEffect> {
     let effect = |((panel, baseline), sides): (&(&Series, &Series), [MainMetrics; 3])| {
         let [with_personas, without_personas, gain] = sides;
         PersonaEffect {
-            panel: panel.subject.name.clone(),
-            baseline: baseline.subject.name.clone(),
+            panel: panel.predictor.name.clone(),
+            baseline: baseline.predictor.name.clone(),
             with_personas,
             without_personas,
             gain,

@@ -9,7 +9,7 @@ use crate::validity::metrics::{Agreement, PerMetric};
 use crate::validity::pooling::Aggregation;
 use crate::validity::scored::Scored;
 use crate::validity::stats::deviation;
-use crate::validity::study::{Case, Profile, Subject};
+use crate::validity::study::{Case, Profile, StudiedPredictor};
 use crate::validity::summary::Metrics;
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -57,7 +57,7 @@ impl Rq3 {
     pub fn of(scored: &Scored, metrics: &Metrics) -> Self {
         let Scored { study, cases, .. } = scored;
         let (mut by_rule, mut by_persona) = (Vec::new(), Vec::new());
-        for panel in study.predictors.iter().filter(|subject| !subject.personas.is_empty()) {
+        for panel in study.predictors.iter().filter(|predictor| !predictor.personas.is_empty()) {
             for rule in Aggregation::EVERY {
                 let pooled = |case: &Case| case.agreement(panel.scores(case, rule).as_deref());
                 by_rule.push(((panel, rule.to_string()), cases.par_iter().map(pooled).collect()));
@@ -71,12 +71,12 @@ impl Rq3 {
                 by_persona.push(((panel, id.clone()), cases.par_iter().map(alone).collect()));
             }
         }
-        let estimate = |rows: Vec<((&Subject, String), Vec<Agreement>)>| {
+        let estimate = |rows: Vec<((&StudiedPredictor, String), Vec<Agreement>)>| {
             let (labels, series): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
             let rows = labels.into_iter().zip(scored.bootstrap().agreements(series));
             rows.map(|((s, by), metrics)| Breakdown { name: s.name.clone(), by, metrics }).collect()
         };
-        let stability = |subject| SeedStability::of(subject, cases, metrics.aggregation);
+        let stability = |predictor| SeedStability::of(predictor, cases, metrics.aggregation);
         let sides = study.predictors.iter().zip(&metrics.predictors).map(|(s, valid)| SideBySide {
             name: s.name.clone(),
             profile: s.profile.clone(),
@@ -93,10 +93,10 @@ impl Rq3 {
 }
 
 impl SeedStability {
-    fn of(subject: &Subject, cases: &[Case], rule: Aggregation) -> Option<Self> {
+    fn of(predictor: &StudiedPredictor, cases: &[Case], rule: Aggregation) -> Option<Self> {
         let thirds_of = |case: &Case| {
-            let answers = &subject.answers[case.index];
-            let step = if subject.rotates { case.ctrs.len() } else { 1 };
+            let answers = &predictor.answers[case.index];
+            let step = if predictor.rotates { case.ctrs.len() } else { 1 };
             let size = answers.draws() / step / 3 * step;
             let third = |index: usize| {
                 let scores = answers.scores_from(rule, index * size..(index + 1) * size)?;
@@ -111,7 +111,7 @@ impl SeedStability {
             deviation(&means.iter().map(metric).collect::<Option<Vec<_>>>()?, 1)
         };
         (!packages.is_empty()).then(|| Self {
-            name: subject.name.clone(),
+            name: predictor.name.clone(),
             n: packages.len(),
             sd: Agreement::from_fn(sd),
         })

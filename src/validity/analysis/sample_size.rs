@@ -58,9 +58,9 @@ pub struct Detectable {
 
 pub fn draw_curves(scored: &Scored) -> Vec<DrawCurve> {
     let curve = |series: &Series| {
-        let (subject, cases) = (series.subject, &scored.cases);
-        let step = |case: &Case| if subject.rotates { case.ctrs.len() } else { 1 };
-        let most = cases.iter().map(|c| subject.answers[c.index].draws() / step(c)).max()?;
+        let (predictor, cases) = (series.predictor, &scored.cases);
+        let step = |case: &Case| if predictor.rotates { case.ctrs.len() } else { 1 };
+        let most = cases.iter().map(|c| predictor.answers[c.index].draws() / step(c)).max()?;
         if most < 2 {
             return None;
         }
@@ -71,7 +71,7 @@ pub fn draw_curves(scored: &Scored) -> Vec<DrawCurve> {
         let mut columns = Vec::new();
         for &count in &counts {
             let first = |case: &Case| {
-                let answers = &subject.answers[case.index];
+                let answers = &predictor.answers[case.index];
                 case.agreement(
                     answers.scores_from(scored.aggregation, 0..count * step(case)).as_deref(),
                 )
@@ -88,8 +88,8 @@ pub fn draw_curves(scored: &Scored) -> Vec<DrawCurve> {
         let points: Vec<_> = counts.into_iter().zip(estimates.as_chunks().0).map(point).collect();
         let tolerable = |p: &&DrawPoint| p.tau_lost.ci95.is_some_and(|ci| ci[1] <= TOLERABLE_LOSS);
         Some(DrawCurve {
-            name: subject.name.clone(),
-            unit: if subject.rotates { DrawUnit::Rotations } else { DrawUnit::Draws },
+            name: predictor.name.clone(),
+            unit: if predictor.rotates { DrawUnit::Rotations } else { DrawUnit::Draws },
             enough: points.iter().rev().take_while(tolerable).last().map_or(most, |p| p.draws),
             points,
         })
@@ -102,8 +102,8 @@ pub fn detectable(scored: &Scored) -> Vec<Detectable> {
     let row = |a: &Series, b: Option<&Series>, agreements: &[Agreement]| {
         let values = bootstrap.story_means(&taus(agreements));
         Some(Detectable {
-            name: a.subject.name.clone(),
-            minus: b.map(|b| b.subject.name.clone()),
+            name: a.predictor.name.clone(),
+            minus: b.map(|b| b.predictor.name.clone()),
             power: Power::of(&values, scored.study.rules.threshold)?,
         })
     };

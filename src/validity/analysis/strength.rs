@@ -54,7 +54,7 @@ pub fn of(scored: &Scored) -> Vec<Strength> {
     });
     let rows = predictors.iter().zip(correlations.as_chunks().0);
     rows.map(|(series, &[with_top1, with_spearman_rho])| Strength {
-        name: series.subject.name.clone(),
+        name: series.predictor.name.clone(),
         with_top1,
         with_spearman_rho,
         bins: bins.by_ref().take(BINS).collect(),

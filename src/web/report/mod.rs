@@ -1,9 +1,9 @@
 //! A job's report: one page with no script and nothing to fetch.
 
-mod answer;
 mod blocks;
 mod charts;
 mod numbers;
+mod opening;
 mod predictors;
 mod provenance;
 mod robustness;
@@ -25,7 +25,7 @@ struct Report<'a> {
     style: &'a str,
     /// The job's name and its dataset's.
     subject: String,
-    answer: answer::Answer,
+    opening: opening::Opening,
     sections: Vec<Section>,
     terms: Terms,
 }
@@ -41,7 +41,7 @@ pub fn render(job: &Job, analysis: &Analysis) -> askama::Result<String> {
     let choice = format!("Does the choice of {} matter?", terms.packages);
     let detectable = format!("What these {} can detect", terms.packages);
     let sections = [
-        ("The predictors", answer::each_predictor(job, analysis, &terms)),
+        ("The predictors", opening::each_predictor(job, analysis, &terms)),
         ("Each predictor against chance", predictors::against_chance(analysis, &terms)),
         ("Predictors against each other", predictors::gaps(analysis, &terms)),
         ("What each adds to the ranker", predictors::blends(analysis, &terms)),
@@ -63,7 +63,7 @@ pub fn render(job: &Job, analysis: &Analysis) -> askama::Result<String> {
     Report {
         style: STYLE,
         subject: job.name.as_deref().into_iter().chain(dataset).collect::<Vec<_>>().join(" · "),
-        answer: answer::Answer::of(job, analysis, &terms),
+        opening: opening::Opening::of(job, analysis, &terms),
         sections: sections.collect(),
         terms,
     }

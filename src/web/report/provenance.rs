@@ -66,7 +66,7 @@ pub fn blocks(job: &Job, analysis: &Analysis, terms: &Terms) -> Vec<Block> {
 }
 
 fn describe(predictor: &Predictor, usage: &ModelUsage) -> String {
-    let what = predictor.method.in_words();
+    let what = predictor.in_words();
     match predictor.method.scoring() {
         Scoring::Ranker(FrozenRanker { ranker_id, ranker_hash, .. }) => {
             let id = ranker_id.map(|id| format!(" ({id})")).unwrap_or_default();
@@ -85,7 +85,11 @@ fn describe(predictor: &Predictor, usage: &ModelUsage) -> String {
             parts.extend(
                 setup.panel.as_ref().map(|panel| format!("panel {}@{}", panel.name, panel.version)),
             );
-            parts.push(format!("{} draws", setup.draws));
+            parts.push(format!(
+                "{} {}",
+                setup.draws,
+                if setup.draws == 1 { "draw" } else { "draws" }
+            ));
             parts.extend(
                 setup.model.temperature.then(|| format!("temperature {}", setup.temperature)),
             );

@@ -174,7 +174,7 @@ pub fn sensitivity(analysis: &Analysis, terms: &Terms) -> Vec<Block> {
         SubsetKind::Reliable => "reliable",
         SubsetKind::Strict => "strict",
         SubsetKind::WithoutFaultyWindow => "without Upworthy’s faulty months",
-        SubsetKind::WithoutImageConfounds => "without those whose images differ",
+        SubsetKind::WithoutImageConfounds => "with the same images",
     };
     let rows = subsets.flat_map(|subset| {
         subset.metrics.predictors.iter().enumerate().map(|(index, p)| {

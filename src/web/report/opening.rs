@@ -13,8 +13,10 @@ use crate::validity::bootstrap::MainMetrics;
 use crate::validity::screen::Screen;
 use crate::validity::summary::{FEWEST_STORIES, Finding, Gap, Validity, Verdict};
 
-pub struct Answer {
+pub struct Opening {
     pub headline: String,
+    /// Who the models were told the readers are, if all were told the same.
+    pub audience: Option<String>,
     pub cautions: Vec<String>,
     pub questions: Vec<Question>,
     /// What the figures rest on, and how to read them.
@@ -26,7 +28,7 @@ pub struct Question {
     pub answers: Vec<String>,
 }
 
-impl Answer {
+impl Opening {
     pub fn of(job: &Job, analysis: &Analysis, terms: &Terms) -> Self {
         let writer = Writer { job, analysis, terms };
         let questions = [
@@ -37,6 +39,7 @@ impl Answer {
         let answered = questions.into_iter().filter(|(_, answers)| !answers.is_empty());
         Self {
             headline: writer.persona_headline().unwrap_or_else(|| writer.headline()),
+            audience: writer.shared_audience().map(str::to_owned),
             cautions: writer.cautions(),
             questions: answered.map(|(asked, answers)| Question { asked, answers }).collect(),
             basis: writer.basis(),
@@ -74,9 +77,19 @@ impl Writer<'_> {
         self.predictor(name).is_some_and(|predictor| predictor.method.kind() == kind)
     }
 
-    /// The name that the user gave, and what it stands for.
+    fn shared_audience(&self) -> Option<&str> {
+        let models = self.job.spec.predictors.iter().filter(|p| p.model_setup().is_some());
+        let mut audiences = models.map(Predictor::audience);
+        let first = audiences.next()??;
+        audiences.all(|other| other == Some(first)).then_some(first)
+    }
+
+    /// The name that the user gave, and what it stands for. A shared audience is stated only once.
     fn introduced(&self, name: &str) -> String {
-        let what = self.predictor(name).map(|predictor| predictor.method.in_words());
+        let what = self.predictor(name).map(|predictor| match self.shared_audience() {
+            Some(_) => predictor.method.in_words(),
+            None => predictor.in_words(),
+        });
         format!("“{name}” ({})", what.unwrap_or_default())
     }
 
@@ -198,6 +211,11 @@ impl Writer<'_> {
         let name = self.introduced(&blend.name);
         let answer = match blend.finding {
             BlendFinding::Adds => format!("{name} adds to it."),
+            BlendFinding::NotShown if blend.weight == 0.0 => {
+                return format!(
+                    "{name} was not shown to add anything: the best blend of the two gives it no weight."
+                );
+            }
             BlendFinding::NotShown => format!("{name} was not shown to add anything."),
             BlendFinding::TooFewPackages => return format!("{name}: {}", self.too_few()),
         };
