@@ -106,16 +106,24 @@ impl SimdOp for Sums<'_> {
 
     #[inline(always)]
     fn eval<I: Isa>(self, _: I) -> Self::Output {
-        let mut sums = [[0.0; LANES]; COLUMNS];
+        // The columns are spelled out. Given a loop over them, the compiler vectorises that loop
+        // in place of the lanes, which is over twenty times slower.
+        let [mut a, mut b, mut c, mut d] = [[0.0; LANES]; COLUMNS];
         for (counts, row) in self.counts.iter().zip(self.rows) {
             let counts = as_floats(counts);
-            for (sums, value) in sums.iter_mut().zip(row) {
-                for (sum, count) in sums.iter_mut().zip(&counts) {
-                    *sum += count * value;
-                }
-            }
+            add_multiple(&mut a, &counts, row[0]);
+            add_multiple(&mut b, &counts, row[1]);
+            add_multiple(&mut c, &counts, row[2]);
+            add_multiple(&mut d, &counts, row[3]);
         }
-        sums
+        [a, b, c, d]
+    }
+}
+
+#[inline(always)]
+fn add_multiple(sums: &mut Lanes, counts: &Lanes, value: f64) {
+    for lane in 0..LANES {
+        sums[lane] += counts[lane] * value;
     }
 }
 
