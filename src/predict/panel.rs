@@ -62,17 +62,23 @@ pub fn check_name(name: &str) -> Result<(), Invalid> {
     }
 }
 
+/// A persona is stored as it was sent, so the spaces around a name count towards its limit.
+fn untrimmed_name<'a>(field: &str, name: &'a str) -> Result<&'a str, Invalid> {
+    invalid::text(field, &name.replace(char::is_whitespace, "_"), limits::NAME_CHARS)?;
+    invalid::text(field, name, limits::NAME_CHARS)
+}
+
 pub fn check_personas(personas: &[Persona]) -> Result<(), Invalid> {
     in_range("personas", personas.len(), 1..=limits::PERSONAS)?;
     let mut ids = HashSet::new();
     for (index, persona) in personas.iter().enumerate() {
         let check = |ids: &mut HashSet<String>| {
-            if !ids.insert(invalid::text("id", &persona.id, limits::NAME_CHARS)?.to_owned()) {
+            if !ids.insert(untrimmed_name("id", &persona.id)?.to_owned()) {
                 return Err(Invalid::new("id", "is used twice; give each persona its own"));
             }
             in_range("attributes", persona.attributes.len(), 1..=MOST_ATTRIBUTES)?;
             for (name, value) in &persona.attributes {
-                invalid::text("attributes", name, limits::NAME_CHARS)?;
+                untrimmed_name("attributes", name)?;
                 // As JSON, a NUL at any depth shows as its escape.
                 let json = value.to_string().replace("\\\\", "\\ ").replace("\\u0000", "\0");
                 invalid::text(name, &json, limits::TEXT_CHARS)?;

@@ -131,3 +131,11 @@ async fn an_integer_may_be_written_with_a_point_as_json_schema_allows() {
     assert_eq!(stored["variants"][0]["clicks"], json!(21));
     app.post("/v1/packages", package(21.5)).await.refused(422, "variants[0].clicks");
 }
+
+#[tokio::test]
+async fn spaces_do_not_take_a_personas_names_past_their_limit() {
+    let (app, padded) = (App::start().await, " ".repeat(200) + "a");
+    for persona in [json!({"id": padded, "age": 30}), json!({"id": "a", &padded: 30})] {
+        app.post("/v1/panels", json!({"personas": [persona]})).await.refused(422, "limit of 200");
+    }
+}
