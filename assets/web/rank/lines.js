@@ -14,7 +14,15 @@ const LETTER = /^\(?([a-z])[.)]\s+/i;
 const LOOSE_NUMBER = /^#?(\d{1,3})(?::\s+|\s+[-–—]\s+|\t)/;
 const COUNT = /^(?:\d+|\d{1,3}(?:[,.' \u00a0\u202f]\d{3})+)(?:[.,]0{1,2})?$/;
 const NUMERIC = /^[\d,.' \u00a0\u202f]*\d\s*[%kKM]?$/;
-const TYPED_COUNTS = /^(.+?)(?:\s*[,;|]\s*| {2,})(\d+)(?:\s*[,;|]\s*| {2,})(\d+)$/;
+/** A headline, two counts and perhaps a rate. Only spaced cells can hold thousands, as in "1,200". */
+const SPACED_ROW =
+  /^(.+?)(, +|\s*[;|]\s*| {2,})(\d{1,3}(?:,\d{3})+|\d+)(\2)(\d{1,3}(?:,\d{3})+|\d+|[\d.]+ ?%)(?:\2(?:[\d.,]+ ?%|0\.\d+))?$/;
+const TYPED_ROW =
+  /^(.+?)(\s*[,;|]\s*| {2,})(\d+)(\s*[,;|]\s*| {2,})(\d+|[\d.]+ ?%)(?:\4(?:[\d.]+ ?%|0\.\d+))?$/;
+const SEPARATOR = /\s*[,;|]\s*/;
+const COUNT_NAME = /impression|click|open|sent|send|view|deliver|recipient/i;
+const RATE_NAME = /rate\b|%|percent|\bcto?r\b/i;
+const YEAR = /^(?:19|20)\d\d$/;
 const ENDS_IN_MILLIONS = /(?<!\d)\d{1,3}(?:,\d{3}){2,}$/;
 
 /** Unlike `trim`, it takes zero-width spaces too, and leaves what belongs to an emoji. */
@@ -40,20 +48,86 @@ const cellsOf = (line) =>
     .map(trimmed)
     .filter((cell) => !BLANK.test(cell));
 
+/** @type {(cells: string[]) => boolean} */
+const hasNumbers = (cells) => cells.slice(1).some((cell) => NUMERIC.test(cell));
+
+/** A CSV file puts a cell with a comma in quotes. */
+const unquoted = (/** @type {string} */ cell) =>
+  /^".*,.*"$/.test(cell) ? cell.slice(1, -1).replaceAll('""', '"') : cell;
+
+/**
+ * Lines under a CSV header, as spreadsheet rows. Its names tell it from "Sow, reap, repeat".
+ * @type {(lines: string[]) => string[]}
+ */
+function fromCsv(lines) {
+  const [header = ""] = lines;
+  const separator = SEPARATOR.exec(header)?.[0];
+  if (!separator || header.includes("\t")) return lines;
+  const names = header.split(separator);
+  const known = names.slice(1).filter((name) => COUNT_NAME.test(name) || RATE_NAME.test(name));
+  if (known.length < 2 || hasNumbers(names)) return lines;
+  const rows = lines.slice(1).map((line) => {
+    const words = line.split(separator);
+    const numbers = words.splice(1 - names.length);
+    const isRow = words.length > 0 && numbers.every((cell) => NUMERIC.test(cell));
+    return isRow
+      ? [unquoted(words.join(separator)), ...numbers].join("\t")
+      : (typedRow(line)?.row ?? line);
+  });
+  return rows.some((row) => row.includes("\t")) ? [names.join("\t"), ...rows] : lines;
+}
+
 /** @type {(lines: string[]) => boolean} */
 function startsWithHeader(lines) {
   const [first = [], ...rest] = lines.map(cellsOf);
-  /** @type {(cells: string[]) => boolean} */
-  const hasNumbers = (cells) => cells.slice(1).some((cell) => NUMERIC.test(cell));
   return first.length >= 3 && !hasNumbers(first) && rest.some(hasNumbers);
 }
 
-/** A tab cannot be typed into the field, so commas will do if every line has them. */
-const withTabs = (/** @type {string[]} */ lines) =>
-  lines.every((line) => !line.includes("\t") && TYPED_COUNTS.test(line)) &&
-  !lines.every((line) => ENDS_IN_MILLIONS.test(line))
-    ? lines.map((line) => line.replace(TYPED_COUNTS, "$1\t$2\t$3"))
-    : lines;
+/** Without its % sign, a rate would pass for a count. */
+function refuseRateAsCount(/** @type {string} */ header) {
+  const names = cellsOf(header).slice(1);
+  const rate = names.find((name) => RATE_NAME.test(name));
+  if (rate && names.filter((name) => !RATE_NAME.test(name)).length < 2)
+    throw new Mistake(
+      `The column “${rate}” is a rate, and counts are needed. ` +
+        "Paste each headline with its impressions and its number of clicks or opens, or the headlines alone.",
+    );
+}
+
+/**
+ * A line that ends in counts, as a spreadsheet row. It `isClear` unless they could well be the
+ * headline's own numbers: "$1,000,000", "2019, 2020" or "in 3, 2, 1".
+ * @type {(line: string) => { row: string, isClear: boolean } | undefined}
+ */
+function typedRow(line) {
+  if (line.includes("\t")) return { row: line, isClear: true };
+  const match = SPACED_ROW.exec(line) ?? TYPED_ROW.exec(line);
+  if (!match) return;
+  const [, text, before, first, between, second] = match;
+  const [low, high] = [first, second]
+    .map((cell) => parseFloat(cell.replaceAll(",", "")))
+    .sort((a, b) => a - b);
+  const isSeries = /\d$/.test(text) && (high < 20 || high <= 2 * low);
+  const isYears = YEAR.test(first) && YEAR.test(second);
+  return {
+    row: [unquoted(text), first, second].join("\t"),
+    isClear:
+      before.length > 1 === between.length > 1 &&
+      !isSeries &&
+      !isYears &&
+      !ENDS_IN_MILLIONS.test(line),
+  };
+}
+
+/** A tab cannot be typed into the field, so commas will do if every line has them, or two clearly do. */
+function withTabs(/** @type {string[]} */ lines) {
+  const rows = lines.map(typedRow);
+  const clear = rows.filter((typed) => typed?.isClear).length;
+  const isTable = clear > 0 && rows.every(Boolean) && !lines.some((line) => line.includes("\t"));
+  return rows.map((typed, at) =>
+    typed && (isTable || (typed.isClear && clear > 1)) ? typed.row : lines[at],
+  );
+}
 
 /** @type {(line: string, index: number) => Headline} */
 function headlineOf(line, index) {
@@ -117,7 +191,9 @@ export function readLines(pasted) {
     .split(/[\n\r\u2028\u2029]/)
     .filter((line) => !BLANK.test(line))
     .map(trimmed);
+  lines = fromCsv(lines);
   if (startsWithHeader(lines)) {
+    refuseRateAsCount(lines[0]);
     lines = lines.slice(1);
     changes.push("header row left out");
   }
