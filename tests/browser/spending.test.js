@@ -181,3 +181,66 @@ test("the prompts carry the user's readers and edited personas", async (t) => {
   await field("A model as personas").check();
   assert.equal(await field("Who your readers are").inputValue(), "allotment holders");
 });
+
+test("a paid ranking keeps its audience, and its live test refuses half a row", async (t) => {
+  const { page, field, choose, chosen, press, sees } = await visit(t);
+  await choose("Writing for", "Garden");
+  await field("Headlines").fill("Prune now\n6 trees to prune");
+  await choose("Predictor", "A model as personas");
+  await field("Model").fill("fake/paid");
+  await field("Who your readers are").fill("orchard keepers");
+  await sees(/takes 60 model calls/);
+  await press("Rank");
+  await sees("joins the data of Garden");
+  await choose("Writing for", "Upworthy’s readers");
+  await page.reload();
+  assert.equal(await chosen("Writing for"), "Garden");
+
+  await press(/^Test .* live$/);
+  const [impressions, clicks] = ["Impressions", "Clicks"].map((name) =>
+    field(`${name} so far`).first(),
+  );
+  for (const [shown, clicked] of [
+    ["3000", ""],
+    ["", "30"],
+  ]) {
+    await impressions.fill(shown);
+    await clicks.fill(clicked);
+    await press("Update the counts");
+    await sees("needs both its impressions and its clicks");
+  }
+  await impressions.fill("300");
+  await sees("a rate of 10.00%");
+  await press("Update the counts");
+  await page.getByRole("cell", { name: "30 10.00%" }).waitFor();
+  await impressions.fill("200");
+  await clicks.fill("30");
+  await press("Update the counts");
+  await sees("delete this live test and start it again");
+});
+
+test("a small check warns, keeps edited personas, and runs again with its sample and cap", async (t) => {
+  const { page, field, follow, press, sees } = await openCheck(t, "careful readers");
+  await sees("can give no verdict");
+  await field("A model as personas").check();
+  await press("Read or edit");
+  await field("Name of this set").fill("what?");
+  page.once("dialog", (question) => question.dismiss());
+  await page.keyboard.press("Escape");
+  await press("Save and use them");
+  await sees("“Name of this set” must be");
+  page.once("dialog", (question) => question.accept());
+  await press("Close");
+  await field("A model as personas").uncheck();
+
+  await field("Sample size").fill("1.5");
+  await sees("must be a whole number");
+  await field("Sample size").fill("2");
+  await field("Spend at most ($)").fill("0.75");
+  await sees("takes 120 model calls");
+  await press("Run the check");
+  await follow("Run again with changes");
+  await sees("Scoring 2 tests");
+  assert.equal(await field("Sample size").inputValue(), "2");
+  assert.equal(await field("Spend at most ($)").inputValue(), "0.75");
+});

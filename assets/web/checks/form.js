@@ -5,6 +5,7 @@
 /** @import { Option } from "../core/controls.js" */
 /** @import { ModelSettings } from "../core/memory.js" */
 /** @import { Screen } from "../core/route.js" */
+/** @import { Plan } from "../predictors/budget.js" */
 /** @import { Choice } from "../predictors/choices.js" */
 import { audienceIn, loadAudiences, trainedRankers } from "../audiences/audience.js";
 import { get, post } from "../core/api.js";
@@ -13,6 +14,7 @@ import { box, card, details, el, heading, hint, link, row } from "../core/dom.js
 import { LABELS, Mistake } from "../core/errors.js";
 import { count, counted } from "../core/format.js";
 import { go, to } from "../core/route.js";
+import { asksModel } from "../jobs/progress.js";
 import { budget } from "../predictors/budget.js";
 import {
   BUILT_IN,
@@ -79,6 +81,17 @@ function settingsOf({ predictors }) {
   };
 }
 
+/**
+ * A job keeps only how many tests it scored, so it had a sample if there are more to be had.
+ * @type {(datasetId: string, earlier: Api["JobSpec"], free: Api["PredictorSpec"]) => Promise<number | undefined>}
+ */
+async function sampleOf(datasetId, { history, screen, planned_packages: planned }, free) {
+  const request = { dataset_id: datasetId, predictors: [free], history, screen, dry_run: true };
+  /** @type {Api["DryRun"] | undefined} The form's own estimate shows any refusal. */
+  const all = await post("jobs", request).catch(() => undefined);
+  return planned < (all?.packages ?? Infinity) ? planned : undefined;
+}
+
 /** @type {Screen} */
 export async function newCheckScreen({ signal, id, query }) {
   const like = query.get("like");
@@ -111,27 +124,45 @@ export async function newCheckScreen({ signal, id, query }) {
     );
 
   const model = modelFields(catalogue, audience, earlier && settingsOf(earlier));
-  const [screen, sample, name] = [screenSelect(audit, earlier), numberInput(1), el("input")];
+  const [screen, name] = [screenSelect(audit, earlier), el("input")];
+  const sample = numberInput(1, earlier && (await sampleOf(id, earlier, model.specOf(LENGTH))));
   /** @type {(request: object) => Promise<Api["DryRun"]>} */
   const dryRun = (request) => post("jobs", { ...request, dry_run: true });
-  const cost = budget(signal, dryRun, () => {
-    const choices = ticked();
-    const isPaid = choices.some((choice) => "asks" in choice);
-    const history = screen.value === "sends";
-    const missing = choices.length ? isPaid && model.missing() : "Tick at least one predictor.";
-    /** @type {Api["JobRequest"]} */
-    const request = {
-      dataset_id: id,
-      predictors: choices.map(model.specOf),
-      history,
-      screen: SCREENS.find((known) => known === screen.value),
-      sample: numberIn(sample),
-    };
-    /** @type {(estimate: Api["DryRun"]) => string} */
-    const scope = ({ packages }) =>
-      `Scoring ${history ? `${counted(packages, "group")} of sends` : counted(packages, "test")}`;
-    return missing || { request, isPaid, scope };
-  });
+  const cost = budget(
+    signal,
+    dryRun,
+    () => {
+      const choices = ticked();
+      const isPaid = choices.some((choice) => "asks" in choice);
+      const history = screen.value === "sends";
+      if (!sample.validity.valid)
+        return `“${LABELS.sample}” must be a whole number from 1, or blank.`;
+      const missing = choices.length ? isPaid && model.missing() : "Tick at least one predictor.";
+      /** @type {Api["JobRequest"]} */
+      const request = {
+        dataset_id: id,
+        predictors: choices.map(model.specOf),
+        history,
+        screen: SCREENS.find((known) => known === screen.value),
+        sample: numberIn(sample),
+      };
+      /** @type {(packages: number) => string} */
+      const size = (packages) =>
+        history ? `${counted(packages, "group")} of sends` : counted(packages, "test");
+      /** @type {Plan} */
+      const plan = {
+        request,
+        isPaid,
+        scope: ({ packages }) => `Scoring ${size(packages)}`,
+        caution: ({ packages }) =>
+          isPaid &&
+          packages < FEWEST_STORIES &&
+          `It takes at least ${size(FEWEST_STORIES)} to judge a predictor, so this check can give no verdict.`,
+      };
+      return missing || plan;
+    },
+    job && asksModel(job) ? job : undefined,
+  );
   const run = async () => {
     /** @type {Api["Job"]} */
     const started = await post("jobs", {

@@ -88,18 +88,25 @@ export function form(work, ...children) {
 }
 
 /**
- * Opens a form over the page. It closes once `work` is done.
- * @param {{ title: string, confirm: HTMLButtonElement, dismiss: string, work: () => Promise<unknown> }} parts
+ * Opens a form over the page. It closes once `work` is done, and asks before it drops edits.
+ * @param {{ title: string, confirm: HTMLButtonElement, dismiss: string, work: () => Promise<unknown>, isEdited?: () => boolean }} parts
  * @param {Child[]} children
  * @returns {HTMLDialogElement}
  */
-export function openDialog({ title, confirm, dismiss, work }, ...children) {
+export function openDialog({ title, confirm, dismiss, work, isEdited }, ...children) {
   const dialog = el("dialog", { ariaLabel: title, onclose: () => dialog.remove() });
   const finish = () => work().then(() => dialog.close());
-  const buttons = row(
-    button(dismiss, () => dialog.close()),
-    confirm,
-  );
+  /** @type {(event?: Event) => void} */
+  const leave = (event) => {
+    event?.preventDefault();
+    if (!isEdited?.() || window.confirm("Close without saving your changes?")) dialog.close();
+  };
+  dialog.oncancel = leave;
+  // Browsers do not let a second `cancel` in a row be stopped, so the key is taken first.
+  dialog.onkeydown = (event) => {
+    if (event.key === "Escape") leave(event);
+  };
+  const buttons = row(button(dismiss, leave), confirm);
   fill(dialog, form(finish, el("h2", {}, title), ...children, buttons));
   document.querySelector("main")?.append(dialog);
   dialog.showModal();

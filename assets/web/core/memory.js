@@ -30,6 +30,12 @@ export const draft = slot("sessionStorage", "draft");
 /** @type {Slot<string>} */
 export const chosenAudience = slot("localStorage", "audience");
 
+/**
+ * The audience that a ranking was made for, which the API knows only from a trained ranker.
+ * @type {(rankingId: string) => Slot<string>}
+ */
+export const rankedFor = (rankingId) => slot("localStorage", `ranking.${rankingId}`);
+
 /** @type {(audienceId: string) => Slot<ModelSettings>} */
 export const modelSettings = (audienceId) => slot("localStorage", `model.${audienceId}`);
 

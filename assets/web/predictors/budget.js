@@ -14,7 +14,7 @@ const TYPING_MS = 250;
 
 /**
  * `request` has no caps, since they do not change the cost. `scope` says what the estimate covers.
- * @typedef {{ request: object, isPaid: boolean, scope: (estimate: Api["DryRun"]) => string }} Plan
+ * @typedef {{ request: object, isPaid: boolean, scope: (estimate: Api["DryRun"]) => string, caution?: (estimate: Api["DryRun"]) => string | false }} Plan
  */
 
 /** @type {(estimate: Api["DryRun"]) => (string | HTMLElement)[]} */
@@ -32,9 +32,11 @@ function price({ calls, reused_calls: reused, cost_usd: cost }) {
  * @param {AbortSignal} signal
  * @param {(request: object) => Promise<Api["DryRun"]>} dryRun
  * @param {() => Plan | string} plan A string says what is missing.
+ * @param {Api["Job"]} [earlier] Its caps are the ones to start from.
  */
-export function budget(signal, dryRun, plan) {
-  const [cap, calls] = [numberInput(0, DEFAULT_CAP_USD, "any"), numberInput(1)];
+export function budget(signal, dryRun, plan, earlier) {
+  const cap = numberInput(0, earlier?.max_cost_usd ?? DEFAULT_CAP_USD, "any");
+  const calls = numberInput(1, earlier?.max_calls);
   const [capField, callsField] = [field(LABELS.max_cost_usd, cap), field(LABELS.max_calls, calls)];
   const caps = box("fields caps", capField, callsField);
   const [cost, overCap] = [el("div", { ariaLive: "polite" }), el("div")];
@@ -69,7 +71,13 @@ export function budget(signal, dryRun, plan) {
       shown = estimate;
       // Dollars cannot limit a model with no price.
       [capField.hidden, callsField.hidden] = [isUnpriced(shown), !isUnpriced(shown)];
-      fill(cost, text(now.scope(estimate), ...price(estimate)), ...warnings(estimate.warnings));
+      const caution = now.caution?.(estimate);
+      fill(
+        cost,
+        text(now.scope(estimate), ...price(estimate)),
+        caution && warning(caution),
+        ...warnings(estimate.warnings),
+      );
       warnOfCaps();
     };
     // Without some cap on calls, a model with no price would be refused, and its calls not counted.

@@ -1,13 +1,15 @@
 /** Reading and editing a panel of personas. A stored panel never changes, so saving makes a new one. */
 
 /** @import { Api } from "../core/api.js" */
-import { post } from "../core/api.js";
+import { Refusal, post } from "../core/api.js";
 import { button, field, openDialog, submit } from "../core/controls.js";
 import { box, el, row, soft } from "../core/dom.js";
-import { labelOf } from "../core/errors.js";
-import { capital } from "../core/format.js";
+import { Mistake, labelOf } from "../core/errors.js";
+import { capital, sentence } from "../core/format.js";
 
 export const BUILT_IN_PANEL = "upworthy-2014";
+
+const NAME_LABEL = "Name of this set";
 
 /** Those that the built-in prompts use. */
 const ATTRIBUTES = ["id", "age_group", "gender", "platform", "news_engagement", "description"];
@@ -57,12 +59,20 @@ export function editPersonas(panel, onSaved) {
   });
   const work = async () => {
     const typed = name.value.trim().replaceAll(/\s+/g, "-");
-    onSaved(await post("panels", { name: typed, personas: [...personas] }));
+    try {
+      onSaved(await post("panels", { name: typed, personas: [...personas] }));
+    } catch (error) {
+      if (!(error instanceof Refusal) || error.problem.field !== "name") throw error;
+      throw new Mistake(sentence(`“${NAME_LABEL}” ${error.problem.message}`));
+    }
   };
+  const contents = () => JSON.stringify([name.value, ...personas]);
+  const atFirst = contents();
+  const isEdited = () => contents() !== atFirst;
   const dialog = openDialog(
-    { title: "Personas", confirm: submit("Save and use them"), dismiss: "Close", work },
+    { title: "Personas", confirm: submit("Save and use them"), dismiss: "Close", work, isEdited },
     soft("The model answers as each of these people. Saving keeps the earlier set as it is."),
-    field("Name of this set", name),
+    field(NAME_LABEL, name),
     list,
     button("Add a persona", () => add({}).querySelector("input")?.focus()),
   );

@@ -17,12 +17,20 @@ import { field, select, setOptions } from "../core/controls.js";
 import { box, el, fill, link } from "../core/dom.js";
 import { LABELS, Mistake, explain } from "../core/errors.js";
 import { counted, dotted } from "../core/format.js";
-import { chosenAudience } from "../core/memory.js";
+import { chosenAudience, rankedFor } from "../core/memory.js";
 import { to } from "../core/route.js";
 import { budget } from "../predictors/budget.js";
 import { BY_MODEL, choiceIdOf, nameOf, rankerChoices } from "../predictors/choices.js";
 import { modelFields } from "../predictors/model.js";
 import { readLines } from "./lines.js";
+
+/** @type {(audiences: Audience[], ranking: Api["Ranking"]) => Audience | undefined} */
+function audienceOfRanking(audiences, { id, predictor }) {
+  const kept = rankedFor(id).get();
+  // If its audience has been deleted, no other one should get its live test.
+  if (kept) return audiences.find((audience) => audience.id === kept) ?? UPWORTHY;
+  return audienceOfRanker(audiences, predictor.ranker_id);
+}
 
 /** @type {(audience: Audience) => Child[]} */
 function aboutAudience(audience) {
@@ -36,10 +44,12 @@ function aboutAudience(audience) {
  * @param {AbortSignal} signal
  * @param {Audience[]} audiences
  * @param {Catalogue} catalogue
- * @param {Api["Used"]} [used] The predictor of the ranking that is being reopened.
+ * @param {Api["Ranking"]} [reopened] The ranking that is being reopened.
  */
-export function rankingFields(signal, audiences, catalogue, used) {
-  let audience = audienceOfRanker(audiences, used?.ranker_id) ?? rememberedAudience(audiences);
+export function rankingFields(signal, audiences, catalogue, reopened) {
+  const used = reopened?.predictor;
+  let audience =
+    (reopened && audienceOfRanking(audiences, reopened)) ?? rememberedAudience(audiences);
   let model = modelFields(catalogue, audience, used?.model ? { model: used.model } : {});
   const readers = select(
     audiences.map(({ id, name }) => [id, name]),

@@ -7,7 +7,7 @@ import { get, post } from "../core/api.js";
 import { form, submit } from "../core/controls.js";
 import { card, el, fill, heading, row, soft } from "../core/dom.js";
 import { failIn } from "../core/loading.js";
-import { draft } from "../core/memory.js";
+import { draft, rankedFor } from "../core/memory.js";
 import { poll, turns } from "../core/poll.js";
 import { to } from "../core/route.js";
 import { isActive, jobProgress } from "../jobs/progress.js";
@@ -37,11 +37,13 @@ export async function rankScreen({ signal, id }) {
     loadCatalogue(),
     id ? read(id) : undefined,
   ]);
-  const fields = rankingFields(signal, audiences, catalogue, earlier?.predictor);
+  const fields = rankingFields(signal, audiences, catalogue, earlier);
   const { texts } = fields;
   const [output, rank] = [el("div"), submit("Rank")];
   const nextTurn = turns(signal);
   let rankingId = earlier?.id ?? null;
+  /** That of the ranking on screen, whatever has been chosen since. */
+  let audience = fields.audience();
   const keepDraft = () => draft.set({ text: texts.value, rankingId });
 
   /** @type {(ranking: Api["Ranking"]) => void} */
@@ -51,7 +53,7 @@ export async function rankScreen({ signal, id }) {
     // While a model is at work, a second press would pay again.
     rank.disabled = isActive(status);
     if (status === "succeeded" || !jobId)
-      return fill(output, rankingResult(turn, ranking, audiences, fields.audience()));
+      return fill(output, rankingResult(turn, ranking, audiences, audience));
     const replies = Object.assign(failedReplies(turn, jobId), { hidden: true });
     /** @type {(job: Api["Job"]) => void} */
     const onRead = (job) => {
@@ -67,12 +69,14 @@ export async function rankScreen({ signal, id }) {
 
   async function start() {
     const request = fields.approved();
+    audience = fields.audience();
     fill(output, soft("Ranking…"), downloads(nextTurn()));
     /** @type {Api["Ranking"]} */
     const ranking = await post("rankings", request).finally(() => {
       nextTurn();
       fill(output);
     });
+    if (!ranking.predictor.ranker_id) rankedFor(ranking.id).set(audience.id);
     if (signal.aborted) return;
     rankingId = ranking.id;
     keepDraft();

@@ -3,7 +3,7 @@
 /** @import { Audience } from "../audiences/audience.js" */
 /** @import { Api } from "../core/api.js" */
 /** @import { Child } from "../core/dom.js" */
-import { audienceOfRanker, outcomeName } from "../audiences/audience.js";
+import { audienceOfRanker, outcomeName, takesLiveTests } from "../audiences/audience.js";
 import { get, remove } from "../core/api.js";
 import { action, deleteButton } from "../core/controls.js";
 import {
@@ -156,6 +156,16 @@ export function rankingResult(signal, ranking, audiences, chosen) {
       basis && ` ${basis.summary}`,
     ),
     basis && hint("Gains are over your first line, with 95% intervals.", legend),
+    toTest > 1 &&
+      !owner &&
+      takesLiveTests(audience) &&
+      hint(`A live test’s result joins the data of ${audience.name}.`),
+    toTest === 0 &&
+      !isDeleted &&
+      hint(
+        "With this predictor, a live test cannot start from a ranking that has counts. " +
+          "Rank the headlines without their counts, start the test from that, and enter the counts there.",
+      ),
     row(
       toTest > 1 && action(`Test ${which} live`, messages, start, test ? "primary" : ""),
       rankingDeletion(ranking),
