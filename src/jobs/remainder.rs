@@ -6,6 +6,7 @@ use crate::store::jobs::JobRow;
 use crate::store::spec::Status;
 
 pub struct Remainder {
+    /// Without retries.
     pub calls: i64,
     /// Unknown before the first reply with a cost, and for a model with no known price.
     pub cost: Option<Nanos>,
@@ -18,14 +19,14 @@ pub fn of(job: &JobRow) -> Option<Remainder> {
     }
     let setups = || job.spec.predictors.iter().filter_map(Predictor::model_setup);
     let unsettled = (job.total - job.done - job.failed) as f64;
-    let tries_per_draw = job.calls.max(1) as f64 / (job.calls - job.retries).max(1) as f64;
-    let calls = (unsettled * calls_per_observation(job) * tries_per_draw).round() as i64;
+    let calls = (unsettled * calls_per_observation(job)).round() as i64;
     let cost = if setups().all(|setup| setup.model.price == Some(Price::default())) {
         Some(0)
     } else {
         let spent = (job.cost_nanos + job.unconfirmed_nanos) as f64;
         let is_known = spent > 0.0 && setups().all(|setup| setup.model.price.is_some());
-        is_known.then(|| (spent / job.calls.max(1) as f64 * calls as f64) as Nanos)
+        // What retries cost is spread over the first tries.
+        is_known.then(|| (spent / (job.calls - job.retries).max(1) as f64 * calls as f64) as Nanos)
     };
     Some(Remainder { calls, cost })
 }

@@ -109,7 +109,7 @@ pub struct Job {
     pub max_cost_usd: f64,
     pub max_calls: Option<i64>,
     pub seconds_left: Option<f64>,
-    /// About how many more calls it takes, unless other jobs have the answers. Null once it is over.
+    /// About how many more calls it takes, without retries or reuse. Null once it is over.
     pub calls_to_finish: Option<i64>,
     /// What those would cost, at the mean cost so far. Null where that is not known.
     pub cost_to_finish_usd: Option<f64>,
