@@ -38,6 +38,7 @@ mod real_data;
 mod real_data_encoders;
 mod real_histories;
 mod real_odds;
+mod release_fixtures;
 mod released;
 mod replies;
 mod reports;

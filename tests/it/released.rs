@@ -1,5 +1,5 @@
-//! What users stored with release 0.1 must open, whole, in every later one. Never edit the fixtures:
-//! a later release adds its own.
+//! What users stored with a release must open, whole, in every later one. Never edit the fixtures:
+//! each release adds its own.
 
 use std::io::Read;
 
@@ -9,7 +9,11 @@ use crate::statistics::assert_matches;
 use crate::support::app::{DataDir, SERVE, output, stdout};
 use crate::support::{App, assert_near, items, number};
 
-const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/release-0.1");
+const RELEASES: [&str; 2] = ["0.1", "0.2"];
+
+pub fn fixture(release: &str, name: &str) -> String {
+    format!("{}/tests/fixtures/release-{release}/{name}", env!("CARGO_MANIFEST_DIR"))
+}
 
 /// Every field that was there still is, with the same value.
 fn assert_kept(now: &Value, then: &Value, path: &str) {
@@ -27,13 +31,13 @@ fn assert_kept(now: &Value, then: &Value, path: &str) {
 }
 
 /// A cluster whose database `released` is as that release left it, and that database's URL.
-async fn released_database() -> (App, String) {
+async fn released_database(release: &str) -> (App, String) {
     let owner = App::start().await;
     let create = sqlx::raw_sql("create database released");
     create.execute(&mut owner.dir.database().await).await.unwrap();
     let url = owner.dir.database_url().replace("/postgres?", "/released?");
     let (file, mut dump) =
-        (std::fs::File::open(format!("{FIXTURES}/database.sql.gz")), String::new());
+        (std::fs::File::open(fixture(release, "database.sql.gz")), String::new());
     flate2::read::GzDecoder::new(file.unwrap()).read_to_string(&mut dump).unwrap();
     execute(&url, dump).await;
     (owner, url)
@@ -52,26 +56,28 @@ async fn serve_on(url: &str) -> App {
 }
 
 #[tokio::test]
-async fn its_database_and_trained_ranker_open() {
-    let (_owner, url) = released_database().await;
-    assert_answers_as_it_did(&serve_on(&url).await).await;
+async fn each_releases_database_and_trained_ranker_open() {
+    for release in RELEASES {
+        let (_owner, url) = released_database(release).await;
+        assert_answers_as_it_did(release, &serve_on(&url).await).await;
+    }
 }
 
 #[tokio::test]
-async fn a_dump_made_by_its_documented_command_is_restored() {
-    let ((owner, _), dir) = (released_database().await, DataDir::new(""));
+async fn a_dump_made_by_the_first_releases_documented_command_is_restored() {
+    let ((owner, _), dir) = (released_database("0.1").await, DataDir::new(""));
     let mut dump = std::process::Command::new("pg_dump");
     dump.arg("-h").arg(owner.dir.path().join("postgres"));
     dump.args(["-U", "copycast", "-Fc", "released"]);
     dir.write("copycast.dump", output(dump).await.stdout);
     stdout(dir.command(&["restore", "copycast.dump"])).await;
     let serve = dir.command(&SERVE);
-    assert_answers_as_it_did(&App::run(dir, serve).await).await;
+    assert_answers_as_it_did("0.1", &App::run(dir, serve).await).await;
 }
 
 #[tokio::test]
-async fn its_idempotency_keys_are_kept_unless_their_resource_is_gone() {
-    let (_owner, url) = released_database().await;
+async fn the_first_releases_idempotency_keys_are_kept_unless_their_resource_is_gone() {
+    let (_owner, url) = released_database("0.1").await;
     let tables = ["datasets", "jobs", "packages", "panels", "rankers", "rankings"];
     let mut sql = "insert into panels values (gen_random_uuid(), 'made-up', 1, '[]');
                    insert into idempotency_keys values ('test gone', '', gen_random_uuid());"
@@ -89,10 +95,9 @@ async fn its_idempotency_keys_are_kept_unless_their_resource_is_gone() {
     assert_eq!(kept.fetch_all(&sqlx::PgPool::connect(&url).await.unwrap()).await.unwrap(), tables);
 }
 
-async fn assert_answers_as_it_did(app: &App) {
+async fn assert_answers_as_it_did(release: &str, app: &App) {
     let answers: Value =
-        serde_json::from_slice(&std::fs::read(format!("{FIXTURES}/answers.json")).unwrap())
-            .unwrap();
+        serde_json::from_slice(&std::fs::read(fixture(release, "answers.json")).unwrap()).unwrap();
     let answers = answers.as_object().unwrap();
     assert!(answers.len() >= 7);
     for (path, then) in answers {
@@ -106,16 +111,21 @@ async fn assert_answers_as_it_did(app: &App) {
     let again = app.rank(json!({"variants": texts, "predictor": {"kind": "ranker", "ranker_id": stored["predictor"]["ranker_id"]}})).await;
     for (now, then) in items(&again["variants"]).iter().zip(items(&stored["variants"])) {
         // 0.1 encoded in floats. Scores spread by about 0.3.
-        assert_near(&now["score"], number(&then["score"]), 0.04);
+        let tolerance = if release == "0.1" { 0.04 } else { 1e-4 };
+        assert_near(&now["score"], number(&then["score"]), tolerance);
     }
     let own = json!([{"kind": "ranker", "ranker_id": stored["predictor"]["ranker_id"]}]);
     let job = app.evaluate(&answers["/v1/rankers"]["data"][0]["dataset_id"], own).await;
-    assert!(app.read(&job).await["warnings"][0].to_string().contains("near-copies"));
+    let warnings = app.read(&job).await["warnings"].to_string();
+    assert_eq!(warnings.contains("near-copies"), release == "0.1", "{warnings}");
 }
 
 #[tokio::test]
-async fn its_bundle_verifies() {
-    let said =
-        stdout(DataDir::new("").command(&["verify", &format!("{FIXTURES}/bundle.zip")])).await;
-    assert!(said.starts_with("Verified"));
+async fn each_releases_bundle_verifies() {
+    for release in RELEASES {
+        let bundle = fixture(release, "bundle.zip");
+        assert!(
+            stdout(DataDir::new("").command(&["verify", &bundle])).await.starts_with("Verified")
+        );
+    }
 }
