@@ -5,7 +5,7 @@ info:
   license:
     name: MIT OR Apache-2.0
     identifier: MIT OR Apache-2.0
-  version: 0.1.0
+  version: 0.2.0
 paths:
   /healthz:
     get:
@@ -4180,7 +4180,7 @@ components:
           - integer
           - 'null'
           format: int64
-          description: About how many more calls it takes, unless other jobs have the answers. Null once it is over.
+          description: About how many more calls it takes, without retries or reuse. Null once it is over.
         cost_to_finish_usd:
           type:
           - number
