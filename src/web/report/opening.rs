@@ -265,7 +265,8 @@ impl Writer<'_> {
             self.terms.outcome,
             interval(&gain.relative, change)
         );
-        match gain.screen {
+        let every_test_passes = gain.over_all_packages == gain.relative.mean;
+        match if every_test_passes { Screen::All } else { gain.screen } {
             Screen::All => format!("{found}, over all eligible tests."),
             Screen::Reliable | Screen::Strict => format!(
                 "{found} in these tests. They have clear winners, so a usual test gains less: {} \

@@ -223,7 +223,7 @@ pub fn disagreements(analysis: &Analysis, terms: &Terms) -> Vec<Block> {
     let blocks = pairs.flat_map(|pair| {
         let (a, b) = (pair.a.clone(), pair.b.clone());
         let text = format!(
-            "“{a}” and “{b}” pick differently in {} of {} {}. “{a}” is the one that is right in {}, and “{b}” in {}. These have the clearest real results:",
+            "“{a}” and “{b}” pick differently in {} of {} {}. “{a}” does better in {}, and “{b}” in {}; a tie counts as picking each tied text. These have the clearest real results:",
             count(pair.different_picks), count(pair.n), terms.packages, count(pair.a_right), count(pair.b_right)
         );
         let packages = pair.packages.iter().take(DISPUTES_SHOWN).cloned().collect();

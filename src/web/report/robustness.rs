@@ -212,7 +212,9 @@ pub fn power(analysis: &Analysis, terms: &Terms) -> Vec<Block> {
             terms.outcome, 100.0 * top1
         )
     });
-    let rows = analysis.power.iter().map(|row| {
+    // A predictor that ties everywhere has no spread to judge by.
+    let varying = analysis.power.iter().filter(|row| row.power.smallest_detectable > 0.0);
+    let rows = varying.map(|row| {
         let name = row
             .minus
             .as_ref()
