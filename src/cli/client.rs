@@ -122,7 +122,7 @@ impl Client {
         match job.status {
             Status::Succeeded => Ok(job),
             Status::Paused => {
-                let how = "To resume, run the same command again; it takes --max-cost-usd and --max-calls.";
+                let how = "The same command goes on from the answers so far; it takes --max-cost-usd and --max-calls.";
                 Err(Stopped::Paused(format!("job {job_id} is paused. {reason}\n{how}")).into())
             }
             status => bail!("job {job_id} has ended as {status}. {reason}"),

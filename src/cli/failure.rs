@@ -44,6 +44,9 @@ fn worded(cause: &(dyn std::error::Error + 'static)) -> String {
         (_, Some(Problem { field: Some(field), message, .. })) => {
             format!("{}: {message}", label(field))
         }
+        (_, Some(Problem { code: ProblemCode::Unauthorized, .. })) => {
+            "the server needs a valid API key; put one in COPYCAST_API_KEY".to_owned()
+        }
         _ => cause.to_string(),
     }
 }
@@ -60,6 +63,8 @@ fn label(field: &str) -> String {
         ("variants" | "texts", None) if head == field => "the texts".to_owned(),
         ("predictors", Some(number)) => format!("--predictor number {number}{inner}"),
         ("predictor" | "predictors", None) => format!("--predictor{inner}"),
+        // A job's field. `--history` is about how a file is read.
+        _ if field == "history" => "--sends".to_owned(),
         _ if field == "dataset_id" => "FILE".to_owned(),
         _ => flag(field).unwrap_or_else(|| field.to_owned()),
     }
@@ -98,6 +103,7 @@ mod tests {
     fn fields_are_named_as_they_were_typed() {
         for (field, expected) in [
             ("max_cost_usd", "--max-cost-usd"),
+            ("history", "--sends"),
             ("variants[2]", "text 3"),
             ("variants", "the texts"),
             ("predictors[0].model", "--predictor number 1, model"),

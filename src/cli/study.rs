@@ -139,7 +139,7 @@ impl Study {
         let spec = serde_json::to_value(&estimate.spec)?;
         let earlier = client.get::<Page<Job>>(&path).await?.data.into_iter().find(|job| {
             job.status != Status::Failed
-                && (request.name.is_none() || job.name == request.name)
+                && request.name.as_ref().is_none_or(|name| job.name.as_deref() == Some(name.trim()))
                 && serde_json::to_value(&job.spec).is_ok_and(|other| other == spec)
         });
         if let Some(done) = earlier.as_ref().filter(|job| job.status == Status::Succeeded) {
