@@ -104,10 +104,19 @@ async fn job_observations(
     Ok(Json(service.observations(id, query).await?))
 }
 
+/// Refuses any query, so that a filter is never silently ignored.
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct NoOptions {}
+
 /// All of a job's observations as CSV, with texts, test ids and personas spelled out.
 #[utoipa::path(get, path = "/v1/jobs/{id}/observations.csv", tag = "results", params(IdPath),
     responses((status = OK, description = "The observations", body = String, content_type = "text/csv")))]
-async fn job_observations_csv(State(service): App, Id(id): Id) -> ApiResult<Response> {
+async fn job_observations_csv(
+    State(service): App,
+    Id(id): Id,
+    _: Query<NoOptions>,
+) -> ApiResult<Response> {
     let csv = Body::from_stream(service.observations_csv(id).await?);
     Ok(attachment("text/csv; charset=utf-8", format!("copycast-{id}-observations.csv"), csv))
 }

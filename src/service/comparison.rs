@@ -41,7 +41,9 @@ impl Service {
         let refuse = |message: String| Error::from(Invalid::new("with", message));
         let a = self.evaluation(id).await?;
         let b = self.evaluation(query.with).await.map_err(|error| match error {
-            Error::NotFound(_) => refuse("names no job; send the id of an evaluation".to_owned()),
+            Error::NotFound(_) | Error::Conflict(_) => {
+                refuse("names no evaluation; send the id of one".to_owned())
+            }
             error => error,
         })?;
         let asked =

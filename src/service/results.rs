@@ -71,6 +71,7 @@ pub struct ResultQuery {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct ResultRow {
     pub job_id: Uuid,
+    pub job_name: Option<String>,
     pub dataset_id: Option<Uuid>,
     pub dataset: Option<String>,
     pub screen: Screen,
@@ -142,12 +143,13 @@ impl Service {
         if let Some(rows) = job.results.as_ref().and_then(|kept| Vec::deserialize(kept).ok()) {
             return Ok(rows);
         }
-        let (job_id, source) = (job.id, job.spec.dataset.clone());
+        let (job_id, job_name, source) = (job.id, job.name.clone(), job.spec.dataset.clone());
         let tabulate = move |study: &Study, asked: Options| -> Vec<_> {
             let metrics = metrics_of(study, asked);
             let rows =
                 study.predictors.iter().zip(metrics.predictors).map(|(studied, valid)| ResultRow {
                     job_id,
+                    job_name: job_name.clone(),
                     dataset_id: source.as_ref().map(|source| source.id),
                     dataset: source.as_ref().map(|source| source.name.clone()),
                     screen: asked.screen,

@@ -84,6 +84,10 @@ async fn a_ranking_stops_at_its_cap_too() {
     let fake = Fake::start().await;
     let app = App::with_config(&fake.config("")).await;
     let request = json!({"variants": ["One", "Two"], "predictor": {"kind": "panel", "model": "fake/m"}, "max_calls": 7});
+    let mut explained = request.clone();
+    explained["explain"] = json!(true);
+    app.post("/v1/rankings/estimate", explained).await.refused(422, "only for a ranker");
+
     let paused = app.post("/v1/rankings", request).await.json(202);
     assert_eq!((&paused["reason"]["code"], fake.count()), (&json!("call_cap"), 7));
     let job = format!("/v1/jobs/{}", text(&paused["job_id"]));
@@ -106,6 +110,10 @@ async fn a_ranking_is_estimated_without_starting_and_keeps_its_texts_while_pause
     let estimate = app.post("/v1/rankings/estimate", request.clone()).await.json(200);
     assert_eq!(json!([estimate["calls"], estimate["within_caps"]]), json!([60, false]));
     assert_eq!((fake.count(), app.all("/v1/rankings", 5).await.len()), (0, 0));
+
+    let mut explained = request.clone();
+    explained["explain"] = json!(true);
+    app.post("/v1/rankings/estimate", explained).await.refused(422, "only for a ranker");
 
     let paused = app.post("/v1/rankings", request).await.json(202);
     assert_eq!((&paused["asked"][0]["text"], &paused["asked"][1]), (&json!("One"), &counted));
@@ -309,6 +317,8 @@ async fn a_paused_job_says_how_much_more_it_needs() {
 
     app.post(&format!("{job}/resume"), json!({"max_calls": 5_000})).await.json(200);
     assert_eq!(app.succeeded(&job).await["calls_to_finish"], Value::Null);
+    assert_eq!(app.read("/v1/results").await["data"][0]["job_name"], "Spring pilot");
+    app.get(&format!("{job}/observations.csv?failed=true")).await.refused(422, "failed");
     let needed = (fake.count() - 500) as f64;
     assert_near(&paused["calls_to_finish"], needed, 0.05 * needed);
     assert_near(&paused["cost_to_finish_usd"], needed * CALL_USD, 0.05 * needed * CALL_USD);

@@ -281,5 +281,5 @@ async fn two_jobs_are_compared_on_the_tests_that_they_share() {
     app.succeeded(&narrow).await;
     assert_eq!(with(&narrow).await.json(200)["screen"], "reliable");
     with(&disjoint).await.refused(422, "no test with the same texts");
-    with(text(&other)).await.refused(422, "names no job");
+    with(text(&other)).await.refused(422, "names no evaluation");
 }

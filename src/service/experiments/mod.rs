@@ -230,6 +230,9 @@ impl Service {
     pub async fn experiments(&self, query: ExperimentQuery) -> Result<Page<Experiment>> {
         let window = page::window(query.cursor, query.limit)?;
         let ExperimentQuery { test_id, dataset_id, finished, .. } = query;
+        if test_id.as_ref().is_some_and(|test_id| test_id.contains('\0')) {
+            return Err(Invalid::new("test_id", "holds a NUL character; remove it").into());
+        }
         let filter = ExperimentFilter { test_id, dataset_id, finished };
         let page =
             Page::of(self.store.experiments(&filter, window).await?, window.limit, |row| row.id);

@@ -22,10 +22,20 @@ use crate::jobs::RankerError;
 use crate::predict::{DirectScore, Method, Predictor, PredictorKind};
 use crate::ranker::Ranker;
 use crate::store::idempotency::Idempotency;
+use crate::store::jobs::Caps;
 use crate::store::rankings::RankingRow;
+use basis::OddsBasis;
 use document::{Ranking, Scored};
 use request::Entry;
 pub use request::RankingRequest;
+
+struct CheckedRequest {
+    entries: Vec<Entry>,
+    caps: Caps,
+    predictor: Predictor,
+    ranker: Option<Arc<Ranker>>,
+    basis: Option<OddsBasis>,
+}
 
 impl Service {
     /// A ranking that needs a model is waited for no longer than `patience`.
@@ -47,21 +57,30 @@ impl Service {
         Ok(ranking)
     }
 
-    async fn rank(
-        &self,
-        request: &RankingRequest,
-        idempotency: Option<&Idempotency>,
-    ) -> Result<Ranking> {
+    async fn check(&self, request: &RankingRequest) -> Result<CheckedRequest> {
         let entries = request.entries()?;
         let caps = caps(request.max_cost_usd, request.max_calls)?;
         let spec = request.predictor.clone().unwrap_or_default();
         let (predictor, ranker) =
             self.resolve(&spec).await.map_err(|error| error.within("predictor"))?;
-        let explain = request.explain == Some(true);
-        if explain && ranker.is_none() {
+        if request.explain == Some(true) && ranker.is_none() {
             return Err(only_for_a_ranker().into());
         }
+        if matches!(predictor.method, Method::Column { .. }) {
+            let message = "a column belongs to a dataset; use it in a job";
+            return Err(Invalid::new("predictor.kind", message).into());
+        }
         let basis = self.odds_basis(&predictor, ranker.as_deref(), request.validated_by).await?;
+        Ok(CheckedRequest { entries, caps, predictor, ranker, basis })
+    }
+
+    async fn rank(
+        &self,
+        request: &RankingRequest,
+        idempotency: Option<&Idempotency>,
+    ) -> Result<Ranking> {
+        let CheckedRequest { entries, caps, predictor, ranker, basis } =
+            self.check(request).await?;
         let mut ranking = Ranking::new(&predictor, basis);
         if predictor.model_setup().is_some() {
             return self
@@ -69,9 +88,9 @@ impl Service {
                 .await;
         }
 
-        let scored = self.score_locally(&predictor, ranker.as_ref(), &entries).await?;
+        let scored = self.score_locally(ranker.as_ref(), &entries).await?;
         ranking.complete(&entries, scored, request.assumed_ctr);
-        if let Some(ranker) = ranker.filter(|_| explain) {
+        if let Some(ranker) = ranker.filter(|_| request.explain == Some(true)) {
             ranking = self.explained(ranker, ranking).await?;
         }
         let result = Some(stored::to_json(&ranking)?);
@@ -88,10 +107,7 @@ impl Service {
 
     /// What a ranking would take. Nothing is started or stored.
     pub async fn estimate_ranking(&self, request: &RankingRequest) -> Result<Estimate> {
-        let (entries, caps) = (request.entries()?, caps(request.max_cost_usd, request.max_calls)?);
-        let spec = request.predictor.clone().unwrap_or_default();
-        let (predictor, _) =
-            self.resolve(&spec).await.map_err(|error| error.within("predictor"))?;
+        let CheckedRequest { entries, caps, predictor, .. } = self.check(request).await?;
         let job = by_model::plan_job(Uuid::nil(), request, &entries, predictor.clone(), caps)?;
         self.estimate(job, vec![(predictor, None)]).await
     }
@@ -102,37 +118,23 @@ impl Service {
         request: &RankingRequest,
         patience: Duration,
     ) -> Result<Ranking> {
-        let spec = request.predictor.clone().unwrap_or_default();
-        let (predictor, ranker) =
-            self.resolve(&spec).await.map_err(|error| error.within("predictor"))?;
+        let CheckedRequest { entries, predictor, ranker, basis, .. } = self.check(request).await?;
         if predictor.model_setup().is_some() {
             return self.create_ranking(request, patience, None).await;
         }
-        let (entries, basis) = (
-            request.entries()?,
-            self.odds_basis(&predictor, ranker.as_deref(), request.validated_by).await?,
-        );
         let mut ranking = Ranking::new(&predictor, basis);
-        ranking.complete(
-            &entries,
-            self.score_locally(&predictor, ranker.as_ref(), &entries).await?,
-            None,
-        );
+        ranking.complete(&entries, self.score_locally(ranker.as_ref(), &entries).await?, None);
         Ok(ranking)
     }
 
-    /// The scores of a predictor that asks no model.
+    /// The scores of a ranker, or without one the texts' lengths.
     async fn score_locally(
         &self,
-        predictor: &Predictor,
         ranker: Option<&Arc<Ranker>>,
         entries: &[Entry],
     ) -> Result<Vec<Scored>> {
         if let Some(ranker) = ranker {
             return self.score_with(ranker, entries).await;
-        } else if !matches!(predictor.method, Method::Length) {
-            let message = "a column belongs to a dataset; use it in a job";
-            return Err(Invalid::new("predictor.kind", message).into());
         }
         let length = |entry: &Entry| {
             let variant = Variant { text: entry.text.trim().to_owned(), ..Variant::default() };
