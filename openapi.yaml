@@ -6309,6 +6309,10 @@ components:
         job_id:
           type: string
           format: uuid
+        job_name:
+          type:
+          - string
+          - 'null'
         dataset_id:
           type:
           - string
