@@ -6,9 +6,9 @@ use std::time::Duration;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::gate::Slot;
-use crate::predict::{AnswerKeys, Draw, ModelSetup, answer};
+use crate::predict::{AnswerKeys, Draw, ModelSetup};
 use crate::providers::retry::{Step, Tries};
-use crate::providers::{CallError, Fault, Flaw, Question, Reply};
+use crate::providers::{CallError, Fault, Flaw, Question, Reply, RequestTemplate};
 use crate::store::observations::{Observation, Recorded};
 
 /// One attempt at a draw.
@@ -34,17 +34,20 @@ pub struct FinishedCall {
 }
 
 impl ModelCall {
-    pub async fn make(mut self, slot: Slot, unflushed: Arc<Semaphore>) -> FinishedCall {
+    pub async fn make(
+        mut self,
+        slot: Slot,
+        template: Arc<RequestTemplate>,
+        unflushed: Arc<Semaphore>,
+    ) -> FinishedCall {
         let setup = &self.setup;
         let question = Question {
             prompt: &self.draw.prompt.text,
-            schema: answer::schema(setup.listwise),
-            temperature: setup.temperature,
             seed: setup.seed(&self.draw, self.attempt),
             max_output_tokens: setup.max_output_tokens(self.draw.prompt.variants.len()),
         };
         let provider = &slot.gate.provider;
-        let result = provider.ask(&setup.model, &question).await;
+        let result = provider.ask(&setup.model, &template, &question).await;
         let latency = slot.since.elapsed();
         let result = result.map_err(|error| {
             let step = self.tries.after(&error);

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::Model;
-use super::call::{CallError, Fault, Flaw, Question, Reply, Usage};
-use super::wire::{Dialect, VendorDefaults, chat_request, items, text, tokens};
+use super::call::{CallError, Fault, Flaw, Reply, Usage};
+use super::wire::{Dialect, RequestFields, VendorDefaults, chat_request, items, text, tokens};
 
 pub struct Anthropic;
 
@@ -23,11 +23,11 @@ impl Dialect for Anthropic {
         vec!["messages".to_owned()]
     }
 
-    fn request(&self, model: &Model, question: &Question) -> Value {
-        let mut body = chat_request(model, question);
+    fn request(&self, model: &Model, fields: &RequestFields) -> Value {
+        let mut body = chat_request(model, fields);
         if model.schema {
             body["output_config"] =
-                json!({"format": {"type": "json_schema", "schema": question.schema}});
+                json!({"format": {"type": "json_schema", "schema": fields.schema}});
         }
         body
     }

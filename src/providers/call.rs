@@ -3,14 +3,12 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use utoipa::ToSchema;
 
+/// What differs between the calls of one predictor.
 #[derive(Clone, Copy)]
 pub struct Question<'a> {
     pub prompt: &'a str,
-    pub schema: &'a Value,
-    pub temperature: f64,
     pub seed: i32,
     pub max_output_tokens: u32,
 }

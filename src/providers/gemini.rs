@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::Model;
-use super::call::{CallError, Fault, Flaw, Question, Reply, Usage};
-use super::wire::{Dialect, VendorDefaults, items, text, tokens};
+use super::call::{CallError, Fault, Flaw, Reply, Usage};
+use super::wire::{Dialect, RequestFields, VendorDefaults, items, text, tokens};
 
 pub struct Gemini;
 
@@ -25,20 +25,20 @@ impl Dialect for Gemini {
         vec!["models".to_owned(), format!("{model}:generateContent")]
     }
 
-    fn request(&self, model: &Model, question: &Question) -> Value {
+    fn request(&self, model: &Model, fields: &RequestFields) -> Value {
         let mut settings = json!({"responseMimeType": "application/json"});
-        settings[&model.token_cap_name] = json!(question.max_output_tokens);
+        settings[&model.token_cap_name] = json!(fields.max_output_tokens);
         if model.temperature {
-            settings["temperature"] = json!(question.temperature);
+            settings["temperature"] = json!(fields.temperature);
         }
         if model.seed {
-            settings["seed"] = json!(question.seed);
+            settings["seed"] = json!(fields.seed);
         }
         if model.schema {
-            settings["responseJsonSchema"] = question.schema.clone();
+            settings["responseJsonSchema"] = fields.schema.clone();
         }
         json!({
-            "contents": [{"role": "user", "parts": [{"text": question.prompt}]}],
+            "contents": [{"role": "user", "parts": [{"text": fields.prompt}]}],
             "generationConfig": settings,
         })
     }

@@ -7,6 +7,7 @@ mod model;
 mod openai;
 mod provider;
 mod refusal;
+mod request;
 pub mod retry;
 mod settings;
 mod table;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 pub use call::{CallError, Fault, Flaw, Question, Reply, Usage};
 pub use model::{Model, Nanos, Price};
 pub use provider::Provider;
+pub use request::RequestTemplate;
 
 use crate::config::{Config, ConfigError, ModelConfig, ProviderConfig, Vendor};
 use crate::invalid::{Invalid, excerpt};

@@ -5,9 +5,9 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use serde_json::{Value, json};
 
 use super::Model;
-use super::call::{CallError, Fault, Flaw, Question, Reply, Usage};
+use super::call::{CallError, Fault, Flaw, Reply, Usage};
 use super::retry::LONGEST_WAIT;
-use super::wire::{Dialect, VendorDefaults, chat_request, items, text, tokens};
+use super::wire::{Dialect, RequestFields, VendorDefaults, chat_request, items, text, tokens};
 
 pub struct OpenAi;
 
@@ -35,15 +35,15 @@ impl Dialect for OpenAi {
         vec!["chat".to_owned(), "completions".to_owned()]
     }
 
-    fn request(&self, model: &Model, question: &Question) -> Value {
-        let mut body = chat_request(model, question);
+    fn request(&self, model: &Model, fields: &RequestFields) -> Value {
+        let mut body = chat_request(model, fields);
         if model.seed {
-            body["seed"] = json!(question.seed);
+            body["seed"] = json!(fields.seed);
         }
         if model.schema {
             body["response_format"] = json!({
                 "type": "json_schema",
-                "json_schema": {"name": "score", "strict": true, "schema": question.schema},
+                "json_schema": {"name": "score", "strict": true, "schema": fields.schema},
             });
         }
         body

@@ -8,8 +8,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::call::{CallError, Fault, Flaw, Question, Reply, Usage};
-use super::model::merge;
-use super::{Model, dialect, refusal, table};
+use super::{Model, RequestTemplate, dialect, refusal, table};
 use crate::config::{ProviderConfig, Vendor};
 use crate::invalid::in_range;
 use crate::limits;
@@ -123,8 +122,18 @@ impl Provider {
         (!body.is_empty()).then(|| self.storable(body.into_owned(), RAW_REPLY_BYTES))
     }
 
-    pub async fn ask(&self, model: &Model, question: &Question<'_>) -> Result<Reply, CallError> {
-        match self.exchange(model, question).await {
+    pub fn template(&self, model: &Model, schema: &Value, temperature: f64) -> RequestTemplate {
+        let url = self.base_url.clone();
+        RequestTemplate::new(dialect(self.vendor), url, model, schema, temperature)
+    }
+
+    pub async fn ask(
+        &self,
+        model: &Model,
+        template: &RequestTemplate,
+        question: &Question<'_>,
+    ) -> Result<Reply, CallError> {
+        match self.exchange(model, template, question).await {
             Ok(reply) => Ok(Reply {
                 text: self.storable(reply.text, limits::REPLY_BYTES),
                 model_version: reply.model_version.map(|version| self.storable(version, 200)),
@@ -134,19 +143,14 @@ impl Provider {
         }
     }
 
-    async fn exchange(&self, model: &Model, question: &Question<'_>) -> Result<Reply, CallError> {
-        let dialect = dialect(self.vendor);
-        let mut url = self.base_url.clone();
-        if let Ok(mut segments) = url.path_segments_mut() {
-            segments.extend(dialect.path(&model.name));
-        }
-        let mut request = dialect.request(model, question);
-        if let Some(fields) = request.as_object_mut() {
-            merge(fields, &model.extra);
-        }
-
-        let mut response =
-            self.client.post(url).json(&request).send().await.map_err(transport_error)?;
+    async fn exchange(
+        &self,
+        model: &Model,
+        template: &RequestTemplate,
+        question: &Question<'_>,
+    ) -> Result<Reply, CallError> {
+        let request = self.client.post(template.url.clone()).body(template.body(question));
+        let mut response = request.send().await.map_err(transport_error)?;
         let mut body = Vec::new();
         while body.len() <= limits::REPLY_BYTES
             && let Some(chunk) = response.chunk().await.map_err(transport_error)?
@@ -160,7 +164,7 @@ impl Provider {
             _ if !response.status().is_success() => {
                 Err(self.error(&response, json.as_ref().unwrap_or(&Value::Null), start))
             }
-            Some(json) => dialect.reply(json),
+            Some(json) => dialect(self.vendor).reply(json),
             None => {
                 let flaw = Some(if whole { Flaw::Malformed } else { Flaw::CutOff });
                 Ok(Reply { text: start(), flaw, ..Reply::default() })

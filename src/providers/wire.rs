@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Model;
-use super::call::{CallError, Question, Reply};
+use super::call::{CallError, Reply};
 
 /// What a vendor's own service uses.
 pub struct VendorDefaults {
@@ -14,24 +14,33 @@ pub struct VendorDefaults {
     pub headers: &'static [(&'static str, &'static str)],
 }
 
+/// What a vendor's module places in a request, besides the model's settings.
+pub struct RequestFields<'a> {
+    pub prompt: &'a Value,
+    pub seed: &'a Value,
+    pub max_output_tokens: &'a Value,
+    pub schema: &'a Value,
+    pub temperature: f64,
+}
+
 /// One vendor's wire format.
 pub trait Dialect: Sync {
     fn defaults(&self) -> VendorDefaults;
     /// The path segments below the base URL.
     fn path(&self, model: &str) -> Vec<String>;
-    fn request(&self, model: &Model, question: &Question) -> Value;
+    fn request(&self, model: &Model, fields: &RequestFields) -> Value;
     fn reply(&self, body: &Value) -> Result<Reply, CallError>;
     /// Corrects `by_status` where the error's body says more.
     fn error(&self, by_status: CallError, error: &Value) -> CallError;
 }
 
 /// The part of a request that OpenAI's and Anthropic's formats share.
-pub fn chat_request(model: &Model, question: &Question) -> Value {
-    let messages = [json!({"role": "user", "content": question.prompt})];
+pub fn chat_request(model: &Model, fields: &RequestFields) -> Value {
+    let messages = [json!({"role": "user", "content": fields.prompt})];
     let mut body = json!({"model": model.name, "messages": messages});
-    body[&model.token_cap_name] = json!(question.max_output_tokens);
+    body[&model.token_cap_name] = json!(fields.max_output_tokens);
     if model.temperature {
-        body["temperature"] = json!(question.temperature);
+        body["temperature"] = json!(fields.temperature);
     }
     body
 }

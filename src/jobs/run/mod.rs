@@ -100,7 +100,7 @@ impl Run {
                 1 => job.total as usize / (setup.voices() * setup.draws),
                 _ => job.spec.planned_packages * 2,
             };
-            predictors.insert(index, PredictorState::new(Arc::clone(gate), tasks));
+            predictors.insert(index, PredictorState::new(Arc::clone(gate), setup, tasks));
         }
         let concurrency =
             predictors.values().map(|state| state.gate.provider.max_concurrency).max();
@@ -200,7 +200,7 @@ impl Run {
         let reserved = state.worst(&call);
         state.in_flight += 1;
         self.reservation.start(reserved);
-        let finished = call.make(slot, Arc::clone(&self.room));
+        let finished = call.make(slot, Arc::clone(&state.template), Arc::clone(&self.room));
         self.in_flight.spawn(async move { (finished.await, reserved) }.in_current_span());
     }
 

@@ -11,9 +11,9 @@ use super::streak::Streak;
 use crate::jobs::calls::{FinishedCall, ModelCall};
 use crate::jobs::gate::Gate;
 use crate::jobs::reasons;
-use crate::predict::ATTEMPTS;
+use crate::predict::{ATTEMPTS, ModelSetup, answer};
 use crate::providers::retry::{Step, Tries};
-use crate::providers::{Fault, Flaw, Model, Nanos, Reply, Usage};
+use crate::providers::{Fault, Flaw, Model, Nanos, Reply, RequestTemplate, Usage};
 use crate::store::leases::Funds;
 use crate::store::observations::Observation;
 use crate::store::spec::{Reason, Status};
@@ -28,6 +28,7 @@ const UNTRIED_MARGIN: Nanos = 32;
 /// How one predictor's calls are going.
 pub struct PredictorState {
     pub gate: Arc<Gate>,
+    pub template: Arc<RequestTemplate>,
     pub in_flight: usize,
     pub losses: Losses,
     /// The last error since the last reply.
@@ -45,8 +46,10 @@ pub struct PredictorState {
 }
 
 impl PredictorState {
-    pub fn new(gate: Arc<Gate>, tasks: usize) -> Self {
+    pub fn new(gate: Arc<Gate>, setup: &ModelSetup, tasks: usize) -> Self {
+        let schema = answer::schema(setup.listwise);
         Self {
+            template: Arc::new(gate.provider.template(&setup.model, schema, setup.temperature)),
             gate,
             in_flight: 0,
             losses: Losses::default(),
