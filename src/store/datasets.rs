@@ -141,8 +141,18 @@ impl Store {
     }
 
     pub async fn delete_dataset(&self, id: Uuid) -> Result<bool> {
+        let mut tx = self.pool.begin().await?;
+        // An experiment that ends locks itself and then its dataset. The other order would deadlock.
+        sqlx::query!(
+            "select from experiments where dataset_id = $1 order by id for no key update",
+            id
+        )
+        .execute(&mut *tx)
+        .await?;
         let sql = sqlx::query!("delete from datasets where id = $1", id);
-        Ok(sql.execute(&self.pool).await?.rows_affected() > 0)
+        let deleted = sql.execute(&mut *tx).await?.rows_affected() > 0;
+        tx.commit().await?;
+        Ok(deleted)
     }
 }
 

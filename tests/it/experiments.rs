@@ -224,3 +224,25 @@ async fn a_ranking_brings_its_rate_and_is_refused_if_it_has_counts() {
     app.post("/v1/experiments", json!({"ranking_id": ranking["id"]})).await.refused(422, "counts");
     assert!(app.rank(json!({"variants": [DULL, DULL]})).await["verdict"].is_null());
 }
+
+#[tokio::test]
+async fn deleting_a_dataset_waits_for_its_experiment_to_end() {
+    let app = App::start().await;
+    let dataset = app.dataset(made_up::csv(1, 2)).await;
+    let (path, _) = start(&app, by_length(json!({"dataset_id": dataset}))).await;
+    // These are the locks that an ending takes, with the delete arriving between them.
+    let mut ending = app.dir.database().await;
+    sqlx::raw_sql("begin; select from experiments for update").execute(&mut ending).await.unwrap();
+    let end = async {
+        let waiting = "select exists (select from pg_locks where not granted)";
+        while !sqlx::query_scalar::<_, bool>(waiting).fetch_one(&mut ending).await.unwrap() {
+            tokio::time::sleep(std::time::Duration::from_millis(10)).await;
+        }
+        let lock = sqlx::raw_sql("select from datasets for update nowait; commit");
+        lock.execute(&mut ending).await.unwrap();
+    };
+    let dataset = format!("/v1/datasets/{}", text(&dataset));
+    let (deleted, ()) = tokio::join!(app.delete(&dataset), end);
+    assert_eq!(deleted.status, 204);
+    assert!(app.read(&path).await["dataset_id"].is_null());
+}
