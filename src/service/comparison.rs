@@ -46,6 +46,12 @@ impl Service {
             }
             error => error,
         })?;
+        let of_other = b.spec.rules.screen;
+        if query.screen.is_some_and(|screen| screen < of_other) {
+            return Err(refuse(format!(
+                "names a job that scored only {of_other} packages; compare under that screen"
+            )));
+        }
         let asked =
             StudyQuery { screen: query.screen, aggregation: query.aggregation, examples: None };
         let options = asked.options(a.spec.rules.screen.max(b.spec.rules.screen))?;

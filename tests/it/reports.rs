@@ -280,6 +280,7 @@ async fn two_jobs_are_compared_on_the_tests_that_they_share() {
     let narrow = app.start_job(json!({"dataset_id": other, "predictors": [length]})).await;
     app.succeeded(&narrow).await;
     assert_eq!(with(&narrow).await.json(200)["screen"], "reliable");
+    with(&format!("{narrow}&screen=all")).await.refused(422, "a job that scored only reliable");
     with(&disjoint).await.refused(422, "no test with the same texts");
     with(text(&other)).await.refused(422, "names no evaluation");
 }
