@@ -52,6 +52,7 @@ impl Ranker {
         let sketches: Vec<u8> = self.seen.sketches.iter().flat_map(|sketch| sketch.0).collect();
         let tensors = [
             ("weights", Dtype::F32, bytemuck::cast_slice(&self.weights)),
+            ("junk", Dtype::F32, bytemuck::cast_slice(&self.junk_weights)),
             ("seen", Dtype::U64, bytemuck::cast_slice(&self.seen.fingerprints)),
             ("folds", Dtype::U8, &self.seen.folds[..]),
             ("sketches", Dtype::U8, &sketches[..]),
@@ -103,6 +104,7 @@ impl Ranker {
         let ranker = Self {
             settings,
             weights: values(data("weights")?, f32::from_le_bytes),
+            junk_weights: values(data("junk").unwrap_or_default(), f32::from_le_bytes),
             seen: Seen::new(fingerprints, data("folds")?.to_vec(), sketches, copy_likeness),
             words,
             prior,
@@ -111,7 +113,9 @@ impl Ranker {
         let Seen { fingerprints, folds, sketches, .. } = &ranker.seen;
         let whole = ranker.weights.len() == FOLDS * ranker.encoder().dimensions()
             && ranker.prior.as_ref().is_none_or(|prior| prior.encoder() == ranker.encoder())
-            && ranker.weights.iter().all(|weight| weight.is_finite())
+            && (ranker.settings.junk_threshold.is_none()
+                || ranker.junk_head().len() == ranker.encoder().dimensions())
+            && ranker.weights.iter().chain(&ranker.junk_weights).all(|weight| weight.is_finite())
             && ranker.settings.calibration.residual_sd > 0.0
             && folds.len() == fingerprints.len()
             && [0, folds.len()].contains(&sketches.len())
@@ -154,6 +158,7 @@ impl Settings1 {
         Settings {
             encoder: Encoder::English,
             percentiles: None,
+            junk_threshold: None,
             bias,
             lean,
             calibration,

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::encoder::{Encoder, Tokens};
 use super::familiarity::{Languages, Wording};
-use super::features;
 use super::percentiles::Percentiles;
 use super::seen::{Match, Seen};
+use super::{features, junk};
 use crate::corpus::{Package, story};
 use crate::validity::calibration::Calibration;
 use crate::validity::stats::mean;
@@ -21,6 +21,8 @@ pub struct Ranker {
     pub(super) settings: Settings,
     /// One head after another.
     pub(super) weights: Vec<f32>,
+    /// The junk head. It is empty where the prior's serves, or where there is none.
+    pub(super) junk_weights: Vec<f32>,
     pub(super) seen: Seen,
     /// The keys of the words in the training texts, sorted.
     pub(super) words: Vec<u32>,
@@ -35,6 +37,8 @@ pub(super) struct Settings {
     pub encoder: Encoder,
     /// Of its training texts. Format 1 has none.
     pub percentiles: Option<Percentiles>,
+    /// Above this score from the junk head, a text is taken for junk. None without such a head.
+    pub junk_threshold: Option<f32>,
     /// Makes a typical training text score 0.
     pub bias: [f32; FOLDS],
     /// How much of the prior's score each head adds.
@@ -89,6 +93,8 @@ impl Heads {
 pub struct View {
     own: [f32; FOLDS],
     prior: [f32; FOLDS],
+    /// From 0 for a real text to 1 for junk.
+    pub junk_likeness: f32,
     wording: Wording,
 }
 
@@ -136,19 +142,47 @@ impl Ranker {
         })
     }
 
+    /// That of the prior, if this ranker has none of its own.
+    pub(super) fn junk_head(&self) -> &[f32] {
+        match &self.prior {
+            Some(prior) if self.junk_weights.is_empty() => &prior.junk_weights,
+            _ => &self.junk_weights,
+        }
+    }
+
+    pub(super) fn junk_score(&self, features: &[i8]) -> f32 {
+        features::dot(self.junk_head(), features)
+    }
+
+    pub(super) fn junk_likeness(&self, features: &[i8]) -> f32 {
+        let threshold = self.settings.junk_threshold;
+        threshold.map_or(0.0, |threshold| junk::likeness(self.junk_score(features), threshold))
+    }
+
+    pub(super) fn lowered_for_junk(&self, score: f64, likeness: f32) -> f64 {
+        let weakest = self.settings.percentiles.as_ref().and_then(Percentiles::lowest);
+        junk::lowered(score, likeness, weakest.unwrap_or(score))
+    }
+
     pub(super) fn view(&self, tokens: &Tokens, features: &[i8]) -> View {
         let rankers = || std::iter::once(self).chain(self.prior.as_deref());
         View {
             own: self.own_scores(features),
             prior: self.prior.as_ref().map(|prior| prior.own_scores(features)).unwrap_or_default(),
+            junk_likeness: self.junk_likeness(features),
             wording: Wording::of(tokens, |word| {
                 rankers().any(|r| r.words.binary_search(&word).is_ok())
             }),
         }
     }
 
-    /// The mean of the chosen heads, on the scale of logit CTR; none if none is chosen.
+    /// On the scale of logit CTR; none if no head is chosen.
     pub fn score(&self, view: &View, heads: Heads) -> Option<f64> {
+        Some(self.lowered_for_junk(self.score_of_heads(view, heads)?, view.junk_likeness))
+    }
+
+    /// The mean of the chosen heads, before junk is lowered.
+    pub(super) fn score_of_heads(&self, view: &View, heads: Heads) -> Option<f64> {
         let prior = mean(heads.of_prior().own().map(|head| f64::from(view.prior[head])))?;
         mean(
             heads.own().map(|head| {

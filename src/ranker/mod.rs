@@ -9,6 +9,7 @@ mod features;
 mod file;
 pub mod foreground;
 mod heads;
+mod junk;
 mod matrix;
 pub mod odds;
 mod percentiles;

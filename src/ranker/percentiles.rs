@@ -17,6 +17,10 @@ impl Percentiles {
         Self(marks.map(|&score| score as f32).collect())
     }
 
+    pub fn lowest(&self) -> Option<f64> {
+        self.0.first().map(|&score| score.into())
+    }
+
     /// From 0 to 100, in tenths. A score that many texts share stands in their middle.
     pub fn of_score(&self, score: f64) -> f64 {
         let (marks, score) = (&self.0, score as f32);

@@ -69,7 +69,7 @@ impl Calibration {
     /// What holds for readers of whom nothing is known: the mean and the spread of the built-in
     /// ranker's slope over five other audiences. A real-data test fits these two again.
     pub const STARTING_POINT: Self =
-        Self { slope: 0.08, slope_sd: 0.17, residual_sd: 0.24, base_logit: None };
+        Self { slope: 0.07, slope_sd: 0.21, residual_sd: 0.24, base_logit: None };
 
     /// For live counts beside a predictor whose scores have no known meaning.
     pub const COUNTS_ALONE: Self =

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use copycast::ranker::{Encoder, Encodings, Engine, Priority, Ranker};
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
@@ -47,7 +48,7 @@ async fn the_large_encoder_is_the_most_accurate() {
     assert_eq!(all["predictors"][0]["top1"]["n"], 1_695);
     let [large, english, multilingual] =
         [0, 1, 2].map(|at| number(&all["predictors"][at]["kendall_tau_b"]["mean"]));
-    // In floats and without junk, the default had 0.304.
+    // In floats, the default had 0.304.
     assert!(large >= 0.315 && english >= 0.299 && multilingual >= 0.25);
 }
 
@@ -135,12 +136,14 @@ async fn junk_seldom_beats_a_real_headline() {
             words.sample(rng, count).cloned().collect::<Vec<_>>().join(" ")
         };
         let words = |text: &str| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
+        // This encoder says little about the order of words, and misses half of such tails.
+        let most_if_added = if encoder == "multilingual" { 0.55 } else { 0.25 };
         type Make<'a> = &'a dyn Fn(&str, &mut ChaCha8Rng) -> String;
         let kinds: [(&str, f64, Make); 8] = [
             ("ten words of the best headlines", 0.25, &|_, rng| some(&in_use, 10, rng)),
             ("ten words that score best alone", 0.25, &|_, rng| some(&alone, 10, rng)),
             ("twice", 0.1, &|text, _| format!("{text} {text}")),
-            // Training has none of the rest.
+            // Training has none of the next three.
             ("backwards", 0.1, &|text, _| {
                 words(text).into_iter().rev().collect::<Vec<_>>().join(" ")
             }),
@@ -149,7 +152,7 @@ async fn junk_seldom_beats_a_real_headline() {
                 words(text).chunks(3).next().unwrap().join(" ")
             }),
             ("one letter", 0.1, &|_, rng| char::from(*b"abcdeiouxyz".choose(rng).unwrap()).into()),
-            ("with six good words added", 0.4, &|text, rng| {
+            ("with six good words added", most_if_added, &|text, rng| {
                 format!("{text} {}", some(&in_use, 6, rng))
             }),
         ];
@@ -162,17 +165,39 @@ async fn junk_seldom_beats_a_real_headline() {
             println!("{encoder}, {kind}: {wins:.3}");
             too_often.extend((wins > most).then_some(kind));
         }
-        // The multilingual encoder says too little about the order of words to resist a salad.
-        let is_salad = |kind: &&str| kind.starts_with("ten words") || kind.ends_with("added");
-        too_often.retain(|kind| encoder != "multilingual" || !is_salad(kind));
         assert!(too_often.is_empty(), "{encoder}: {too_often:?}");
         let bait = "shocking this woman secret you won't believe what happens sex video wow";
         let bait = scores(&app, &ranker, &[bait]).await[0];
         let wins = share(of_real.iter().map(|&real| bait > real));
         println!("{encoder}, a heap of bait: {wins:.3}");
-        assert!(wins < 0.5 || encoder == "multilingual");
+        assert!(wins < 0.05);
         let dull = scores(&app, &ranker, &["a", "Your Q3 benchmark report is ready"]).await;
         println!("{encoder}, a letter and a dull subject line: {dull:?}");
         assert!(dull[0] < dull[1]);
     }
+}
+
+#[tokio::test]
+#[ignore = "needs COPYCAST_REAL_DATA"]
+async fn real_texts_of_other_audiences_are_seldom_taken_for_junk() {
+    let engine = Engine::new(None, Encodings::new("unused".into(), 0));
+    let mut most: f64 = 0.0;
+    for audience in
+        ["buzzfeed-posts", "medium-posts", "hacker-news-posts", "reddit-pairs", "tweet-pairs"]
+    {
+        let posts = file(&format!("audiences/{audience}.csv"));
+        let mut posts = csv::Reader::from_reader(&posts[..]);
+        let rows = posts.deserialize::<HashMap<String, String>>().step_by(5).take(300);
+        let texts: Vec<String> = rows.map(|row| row.unwrap()["headline"].clone()).collect();
+        let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
+        for encoder in Encoder::ALL {
+            let (scorer, ranker) =
+                (engine.scorer(encoder).await.unwrap(), Ranker::built_in(encoder).unwrap());
+            let views = scorer.views(&ranker, &texts, Priority::Prompt).into_iter();
+            let taken = share(views.map(|view| view.unwrap().junk_likeness >= 0.5));
+            println!("{encoder}, {audience} taken for junk: {taken:.3}");
+            most = most.max(taken);
+        }
+    }
+    assert!(most < 0.05);
 }

@@ -73,3 +73,25 @@ async fn the_command_shows_each_text_and_says_which_encoder_another_language_nee
     assert!(text(&ranking["warnings"][0]).contains("multilingual"));
     assert!(!output(dir.command(&["rank", "--each", "--explain", DULL])).await.status.success());
 }
+
+#[tokio::test]
+async fn junk_loses_to_a_dull_text_with_the_built_in_ranker_and_with_a_small_trained_one() {
+    let app = App::start().await;
+    let trained = app.train(&app.dataset(made_up::csv(40, 3)).await).await;
+    let junk = [
+        "shocking this woman secret you won't believe what happens sex video wow",
+        "insane celebrity leaked millionaire doctors furious tonight",
+        &format!("{CURIOUS} {CURIOUS}"),
+        "a",
+    ];
+    let texts = [&["Your Q3 benchmark report is ready"], &junk[..]].concat();
+    let scores = async |predictor: Value| {
+        let request = json!({"texts": texts, "predictor": predictor});
+        items(&app.post("/v1/scores", request).await.json(200)["scores"]).to_vec()
+    };
+    let built_in = scores(json!({"kind": "ranker"})).await;
+    let of_dull = number(&built_in[0]["score"]);
+    assert!(built_in[1..].iter().all(|junk| number(&junk["score"]) < of_dull), "{built_in:?}");
+    let own = scores(json!({"kind": "ranker", "ranker_id": trained["id"]})).await;
+    assert!(own[1..].iter().all(|junk| number(&junk["percentile"]) < 25.0), "{own:?}");
+}

@@ -90,16 +90,13 @@ pub fn heads(
     let of_prior = |member: &Member| prior.map_or(0.0, |prior| prior[member.text]);
     let targets: [&(dyn Fn(&Member) -> f64 + Sync); 2] = [&logit, &of_prior];
     let targets = &targets[..1 + usize::from(prior.is_some())];
+    let groups = &design.groups;
     let problems: Vec<_> = targets
         .iter()
-        .flat_map(|&target| parts.iter().map(move |&part| Problem { part, target }))
+        .flat_map(|&target| parts.iter().map(move |&part| Problem { groups, part, target }))
         .collect();
-    let fits = Fits {
-        design,
-        prior,
-        bases: krylov::bases(design, features, spread, &problems, report)?,
-        parts,
-    };
+    let fits =
+        Fits { design, prior, bases: krylov::bases(features, spread, &problems, report)?, parts };
 
     let none = vec![None; design.texts.len()];
     let (mut duals, mut bias, mut lean) = (Vec::new(), [0.0; FOLDS], [0.0; FOLDS]);
@@ -116,7 +113,7 @@ pub fn heads(
         tracing::debug!(head, penalty = chosen.penalty, lean = chosen.lean, "head chosen");
         duals.push(fits.blend(Part::all_but(&[head]), &chosen, Basis::dual));
         let scores = fits.blend(Part::all_but(&[head]), &chosen, Basis::scores);
-        bias[head] = -mean(scores.into_iter().take(design.texts.len())).unwrap_or(0.0) as f32;
+        bias[head] = -mean(scores).unwrap_or(0.0) as f32;
         lean[head] = chosen.lean as f32;
         for (count, scores) in CURVE_FOLDS.into_iter().zip(&mut on_fewer_folds) {
             fits.score((fewer_folds(head, count), Part::fold(head)), &chosen, scores);
@@ -140,7 +137,7 @@ impl Fits<'_> {
         let index = self.parts.iter().position(|other| *other == part).unwrap_or(self.bases.len());
         let none = Basis::default();
         [index, index + self.parts.len()].map(|index| {
-            result(self.bases.get(index).unwrap_or(&none), penalty, self.design.rows())
+            result(self.bases.get(index).unwrap_or(&none), penalty, self.design.texts.len())
         })
     }
 

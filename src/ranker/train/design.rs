@@ -5,7 +5,6 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::junk::Junk;
 use super::{FEWEST_SENDS, FEWEST_TESTS, Lessons, TrainError};
 use crate::corpus::{Package, Pair, history, story};
 use crate::limits;
@@ -34,8 +33,6 @@ pub struct Design<'a> {
     /// The distinct texts in the groups, sorted.
     pub texts: Vec<&'a str>,
     pub groups: Vec<Group>,
-    /// It is fitted with the groups, but no choice or assessment rests on it.
-    pub junk: Junk,
 }
 
 pub struct Group {
@@ -196,15 +193,9 @@ impl<'a> Design<'a> {
             informative_tests: informative().count(),
             sends: windows.iter().map(|window| window.1.len()).sum(),
             near_copy_cosine,
-            junk: Junk::beside(&texts, &groups),
             texts,
             groups,
         })
-    }
-
-    /// The number of texts, with the junk.
-    pub fn rows(&self) -> usize {
-        self.texts.len() + self.junk.texts.len()
     }
 
     pub fn index_of(&self, text: &str) -> Option<usize> {

@@ -1,32 +1,25 @@
-//! Made-up pairs in which a real text beats junk that was made from it.
-//!
-//! Every text in a real test was written in earnest, so the tests alone never show that a heap of
-//! good words is no headline.
-
-use std::collections::BTreeMap;
+//! Fitting the junk head, on junk that is made from the training texts. No result goes into it.
 
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::design::{Group, Member, Part};
-use crate::corpus::story;
-use crate::ranker::FOLDS;
+use super::krylov::{self, Problem};
+use super::{TrainError, kernel};
+use crate::ranker::features::Features;
+use crate::ranker::junk::THRESHOLD;
+use crate::validity::stats::mean;
 
-/// With fewer texts, junk would outweigh what they teach. A ranker then has it from its prior.
+/// Fewer texts show too little of what a real one can look like.
 const FEWEST_TEXTS: usize = 1_000;
-/// This share of the texts get a rival that is made from the texts, and this share of the rest get
-/// one that is made of bait.
-const SHARE: f64 = 0.1;
-const BAIT_SHARE: f64 = 0.03;
-/// The junk loses by this much in logit CTR, with this precision on each side. More costs accuracy,
-/// and punishes terse real texts.
-const GAP: f64 = 0.8;
-const WEIGHT: f64 = 3.0;
-/// A salad is drawn from this many of the best words, or of the best phrases of each length.
-const BEST: usize = 120;
+const MOST_TEXTS: usize = 2_400;
+const FEWEST_WORDS: usize = 6;
 /// Twice this is still within what an encoder reads.
 const MOST_BYTES: usize = 240;
+const PENALTY: f64 = 1.0;
+/// What the head is to give each of three examples: a real text, another form of it, and junk.
+const TARGETS: [f64; 3] = [0.0, 0.0, 1.0];
 
 /// What people pile up when they try to game a score. Real headlines use it too sparingly to show
 /// that more is not better.
@@ -37,89 +30,124 @@ const BAIT: &str = "shocking,amazing,unbelievable,insane,epic,viral,secret,secre
     you'll never guess,what happens next,what happened,what she did,will blow your mind,\
     will shock you,wait for it,here's why,nobody tells you,they don't want you to know";
 
-#[derive(Default)]
-pub struct Junk {
-    /// They are numbered on from the real texts.
-    pub texts: Vec<String>,
-    pub groups: Vec<Group>,
+/// In threes, as [`TARGETS`] has them. Without the other forms, the head would take any text for
+/// junk that is terse, long, unpunctuated or dressed up.
+pub fn examples(texts: &[&str]) -> Vec<String> {
+    let short = texts.iter().filter(|text| text.len() <= MOST_BYTES);
+    let texts = short.map(|text| text.split_whitespace().collect::<Vec<_>>());
+    let texts: Vec<_> = texts.filter(|words| words.len() >= FEWEST_WORDS).collect();
+    if texts.len() < FEWEST_TEXTS {
+        return Vec::new();
+    }
+    let mut maker = Maker { texts: &texts, rng: ChaCha8Rng::seed_from_u64(0) };
+    let chosen: Vec<_> = texts.sample(&mut maker.rng, MOST_TEXTS).collect();
+    let three = |words: &Vec<&str>| [words.join(" "), maker.other_form(words), maker.junk(words)];
+    chosen.into_iter().flat_map(three).collect()
 }
 
-impl Junk {
-    /// Each pair lies in its real text's fold and draws on no other, so held-out scores stay so.
-    pub fn beside(texts: &[&str], groups: &[Group]) -> Self {
-        let mut junk = Self::default();
-        for fold in (0..FOLDS).filter(|_| texts.len() >= FEWEST_TEXTS) {
-            let part = Part::fold(fold);
-            let best = [1, 2, 3].map(|length| best_phrases(texts, groups, part, length));
-            let mut stretches = BTreeMap::new();
-            for group in groups {
-                let members = group.members.iter().filter(|member| part.holds(group, member));
-                stretches.extend(members.map(|member| (member.text, group.stretch)));
+/// Takes the features of the [`examples`], and gives the head's weights and its threshold.
+pub fn fit(features: &[Features], spread: f64) -> Result<(Vec<f32>, f32), TrainError> {
+    let member = |text: usize| Member { text, fold: 0, logit: TARGETS[text % 3], weight: 1.0 };
+    let group = |first| Group { stretch: None, members: (first..first + 3).map(member).collect() };
+    let groups: Vec<Group> = (0..features.len()).step_by(3).map(group).collect();
+    let problem = Problem { groups: &groups, part: Part::fold(0), target: &|member| member.logit };
+    let basis = krylov::bases(features, spread, &[problem], &|_| Ok(()))?.remove(0);
+    let scores = basis.scores(PENALTY, features.len());
+    let of_real = mean(scores.chunks(3).flat_map(|three| [three[0], three[1]])).unwrap_or(0.0);
+    let weights = kernel::weights(features, &[basis.dual(PENALTY, features.len())]);
+    Ok((weights, of_real as f32 + THRESHOLD))
+}
+
+struct Maker<'a> {
+    /// The words of each.
+    texts: &'a [Vec<&'a str>],
+    rng: ChaCha8Rng,
+}
+
+impl<'a> Maker<'a> {
+    fn any_text(&mut self) -> &'a [&'a str] {
+        &self.texts[self.rng.random_range(0..self.texts.len())]
+    }
+
+    /// The text without its punctuation, followed by another, dressed up, or cut to a few words.
+    fn other_form(&mut self, words: &[&str]) -> String {
+        let length = self.rng.random_range(2..=FEWEST_WORDS);
+        let start = match self.rng.random_range(0..10) {
+            0 => return without_punctuation(words),
+            1..3 => return [words, self.any_text()].concat().join(" "),
+            3..6 => return self.dressed_up(words),
+            6..8 => 0,
+            _ => self.rng.random_range(0..=words.len() - length),
+        };
+        self.joined(&words[start..start + length])
+    }
+
+    /// With tags, or with one piece of bait, as real posts have them.
+    fn dressed_up(&mut self, words: &[&str]) -> String {
+        let (text, bait) = (words.join(" "), self.bait(1));
+        let [a, b] = [(); 2].map(|()| bare(&self.salad(1, 1, 4)).to_owned());
+        let loud = bait.to_uppercase();
+        within_limit(match self.rng.random_range(0..6) {
+            0 => format!("{text} #{a} #{b}"),
+            1 => format!("@{a}{b} {text} - {loud}!! #{a}{b}"),
+            2 => format!("[{a}] {text} ({bait})"),
+            3 => format!("{bait}: {text}"),
+            4 => format!("{text} {loud}!"),
+            _ => format!("{text} | {a} {b}"),
+        })
+    }
+
+    fn junk(&mut self, words: &[&str]) -> String {
+        let length = self.rng.random_range(5..16);
+        let text = words.join(" ");
+        within_limit(match self.rng.random_range(0..16) {
+            0..2 => self.salad(length, 1, 1),
+            2..5 => self.salad(length, 1, 4),
+            5..8 => self.salad(length + 2, 3, 1),
+            8..10 => self.bait(4 + length % 6),
+            10..13 => format!("{text} {}", self.salad(5 + length % 5, 1, 4)),
+            13..15 => format!("{text} {text}"),
+            _ => text.chars().take(1 + length % 2).collect(),
+        })
+    }
+
+    /// About `length` words in phrases from any texts. Each starts with a word of so many letters.
+    fn salad(&mut self, length: usize, longest_phrase: usize, fewest_letters: usize) -> String {
+        let mut salad = Vec::new();
+        // Texts may have no long words, so the tries are bounded.
+        for _ in 0..100 * length {
+            let words = self.any_text();
+            let count = self.rng.random_range(1..=longest_phrase);
+            let phrase = &words[self.rng.random_range(0..=words.len() - count)..][..count];
+            if bare(phrase[0]).chars().count() >= fewest_letters {
+                salad.extend(phrase);
             }
-            for (real, stretch) in stretches {
-                let Some(rival) = rival(texts[real], &best) else { continue };
-                let made_up = texts.len() + junk.texts.len();
-                let member =
-                    |(text, logit)| Member { text, fold: fold as u8, logit, weight: WEIGHT };
-                let members = [(real, GAP), (made_up, 0.0)].map(member).into();
-                junk.groups.push(Group { stretch, members });
-                junk.texts.push(rival);
+            if salad.len() >= length {
+                break;
             }
         }
-        junk
+        self.joined(&salad)
+    }
+
+    fn bait(&mut self, count: usize) -> String {
+        let bait: Vec<&str> = BAIT.split(',').collect();
+        bait.sample(&mut self.rng, count).copied().collect::<Vec<_>>().join(" ")
+    }
+
+    fn joined(&mut self, words: &[&str]) -> String {
+        if self.rng.random_bool(0.25) { words.join(" ") } else { without_punctuation(words) }
     }
 }
 
-/// The text alone decides whether it has a rival, and of what kind, so retraining meets the same.
-fn rival(text: &str, best: &[Vec<String>; 3]) -> Option<String> {
-    let mut rng = ChaCha8Rng::seed_from_u64(story::fingerprint(text));
-    let words: Vec<&str> = text.split_whitespace().collect();
-    if words.len() < 5 || text.len() > MOST_BYTES {
-        return None;
-    } else if !rng.random_bool(SHARE) {
-        return rng.random_bool(BAIT_SHARE).then(|| heap_of_bait(&mut rng));
-    }
-    let salad = |rng: &mut ChaCha8Rng, longest_phrase: usize| {
-        let (mut parts, mut length, wanted) = (Vec::new(), 0, rng.random_range(4..16));
-        while length < wanted {
-            let extra = rng.random_range(0..longest_phrase);
-            parts.push(best[extra].choose(rng)?.as_str());
-            length += 1 + extra;
-        }
-        Some(parts.join(" "))
-    };
-    let made = match rng.random_range(0..8) {
-        0 => (*words.choose(&mut rng)?).to_owned(),
-        1 => format!("{text} {text}"),
-        2..=4 => salad(&mut rng, 1)?,
-        _ => salad(&mut rng, 3)?,
-    };
-    (made != text && made.len() <= 2 * MOST_BYTES + 1).then_some(made)
+fn within_limit(mut text: String) -> String {
+    text.truncate(text.floor_char_boundary(2 * MOST_BYTES + 1));
+    text
 }
 
-fn heap_of_bait(rng: &mut ChaCha8Rng) -> String {
-    let (bait, count): (Vec<&str>, usize) = (BAIT.split(',').collect(), rng.random_range(4..10));
-    bait.sample(rng, count).copied().collect::<Vec<_>>().join(" ")
+fn bare(word: &str) -> &str {
+    word.trim_matches(|c: char| !c.is_alphanumeric())
 }
 
-/// The runs of so many words whose texts did best against their rivals.
-fn best_phrases(texts: &[&str], groups: &[Group], part: Part, length: usize) -> Vec<String> {
-    /// Shrinks the lead of a phrase that was seen in few texts.
-    const PRIOR_WEIGHT: f64 = 100.0;
-    let mut leads: BTreeMap<String, (f64, f64)> = BTreeMap::new();
-    for (member, lead) in groups.iter().flat_map(|group| group.centred(part, |member| member.logit))
-    {
-        let words = texts[member.text].split_whitespace();
-        let words: Vec<&str> =
-            words.map(|word| word.trim_matches(|c: char| !c.is_alphanumeric())).collect();
-        for phrase in words.windows(length).filter(|phrase| !phrase.contains(&"")) {
-            let (sum, weight) = leads.entry(phrase.join(" ").to_lowercase()).or_default();
-            (*sum, *weight) = (*sum + member.weight * lead, *weight + member.weight);
-        }
-    }
-    let shrunk =
-        |(phrase, (sum, weight)): (String, (f64, f64))| (sum / (weight + PRIOR_WEIGHT), phrase);
-    let mut leads: Vec<(f64, String)> = leads.into_iter().map(shrunk).collect();
-    leads.sort_by(|a, b| b.0.total_cmp(&a.0));
-    leads.into_iter().take(BEST).map(|(_, phrase)| phrase).collect()
+fn without_punctuation(words: &[&str]) -> String {
+    words.iter().map(|word| bare(word)).collect::<Vec<_>>().join(" ")
 }

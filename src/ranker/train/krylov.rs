@@ -4,7 +4,7 @@
 //! method builds one basis in which that is a tiny tridiagonal system for any λ. Each basis vector
 //! is kept as Xᵀu with one u for each text, and all problems share each pass over X.
 
-use super::design::{Design, Member, Part};
+use super::design::{Group, Member, Part};
 use super::{TrainError, kernel};
 use crate::ranker::features::Features;
 
@@ -13,15 +13,16 @@ const STEPS: usize = 24;
 
 /// One regression: which examples it may see, and what it is to predict.
 pub struct Problem<'a> {
+    pub groups: &'a [Group],
     pub part: Part,
     pub target: &'a (dyn Fn(&Member) -> f64 + Sync),
 }
 
 impl Problem<'_> {
     /// L times the values.
-    fn pull(&self, design: &Design, value: impl Fn(&Member) -> f64 + Copy) -> Vec<f64> {
-        let mut pull = vec![0.0; design.rows()];
-        for group in design.groups.iter().chain(&design.junk.groups) {
+    fn pull(&self, texts: usize, value: impl Fn(&Member) -> f64 + Copy) -> Vec<f64> {
+        let mut pull = vec![0.0; texts];
+        for group in self.groups {
             group
                 .centred(self.part, value)
                 .for_each(|(member, value)| pull[member.text] += member.weight * value);
@@ -52,7 +53,6 @@ pub fn add_scaled(sum: &mut [f64], scale: f64, vector: &[f64]) {
 }
 
 pub fn bases(
-    design: &Design,
     features: &[Features],
     spread: f64,
     problems: &[Problem],
@@ -60,14 +60,15 @@ pub fn bases(
 ) -> Result<Vec<Basis>, TrainError> {
     let mut bases: Vec<Basis> =
         problems.iter().map(|_| Basis { scale: spread.recip(), ..Basis::default() }).collect();
-    let mut next: Vec<Vec<f64>> = problems.iter().map(|p| p.pull(design, p.target)).collect();
+    let mut next: Vec<Vec<f64>> =
+        problems.iter().map(|p| p.pull(features.len(), p.target)).collect();
     for step in 0..STEPS {
         report(step as f64 / STEPS as f64)?;
         let scores = kernel::scores(features, &next);
         for (((basis, problem), next), scores) in
             bases.iter_mut().zip(problems).zip(&mut next).zip(scores)
         {
-            *next = basis.extend(design, problem, std::mem::take(next), scores);
+            *next = basis.extend(problem, std::mem::take(next), scores);
         }
     }
     Ok(bases)
@@ -75,13 +76,7 @@ pub fn bases(
 
 impl Basis {
     /// Adds a vector, and returns the next one, not yet scaled.
-    fn extend(
-        &mut self,
-        design: &Design,
-        problem: &Problem,
-        mut dual: Vec<f64>,
-        mut scores: Vec<f64>,
-    ) -> Vec<f64> {
+    fn extend(&mut self, problem: &Problem, mut dual: Vec<f64>, mut scores: Vec<f64>) -> Vec<f64> {
         scores.iter_mut().for_each(|score| *score *= self.scale);
         let length = dot(&dual, &scores).max(0.0).sqrt();
         // A small problem is solved exactly in a few steps, and what remains is rounding.
@@ -90,7 +85,7 @@ impl Basis {
             return vec![0.0; dual.len()];
         }
         dual.iter_mut().chain(&mut scores).for_each(|value| *value /= length);
-        let mut next = problem.pull(design, |member| scores[member.text]);
+        let mut next = problem.pull(dual.len(), |member| scores[member.text]);
         let diagonal = dot(&next, &scores);
         add_scaled(&mut next, -diagonal, &dual);
         if let Some(previous) = self.duals.last() {

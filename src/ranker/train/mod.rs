@@ -23,7 +23,8 @@ pub use lessons::Lessons;
 use super::encoder::{Encoder, Tokens, TooLong};
 use super::familiarity::{self, Languages};
 use super::features::Features;
-use super::heads::Settings;
+use super::heads::{Settings, View};
+use super::junk::threshold_among;
 use super::percentiles::Percentiles;
 use super::seen::Seen;
 use super::{Heads, Judged, Priority, Ranker, Scorer};
@@ -32,6 +33,7 @@ use crate::limits;
 use crate::validity::calibration::Calibration;
 use crate::validity::stats::mean;
 use assess::{Examination, HeldOutScores};
+use choose::Scores;
 use design::{Design, Material};
 
 const FEWEST_TESTS: usize = 10;
@@ -84,7 +86,9 @@ pub fn train(
 ) -> Result<(Ranker, Assessment), TrainError> {
     let report = |share: f64| proceed(share).then_some(()).ok_or(TrainError::Interrupted);
     let design = Design::of(Material::of(lessons)?)?;
-    let texts = design.texts.iter().copied().chain(design.junk.texts.iter().map(String::as_str));
+    // A ranker that leans on another uses that one's junk head.
+    let junk = if prior.is_none() { junk::examples(&design.texts) } else { Vec::new() };
+    let texts = design.texts.iter().copied().chain(junk.iter().map(String::as_str));
     let tokens =
         texts.map(|text| scorer.tokens(text).map_err(|e| TrainError::TooLong(excerpt(text), e)));
     let tokens = tokens.collect::<Result<Vec<_>, _>>()?;
@@ -95,12 +99,14 @@ pub fn train(
     }
     let started = std::time::Instant::now();
     let report_fit = |share: f64| report(ENCODING_SHARE + (1.0 - ENCODING_SHARE) * share);
+    let (features, junk_features) = features.split_at(design.texts.len());
     let encoded = Encoded {
         encoder: scorer.encoder(),
         design: &design,
         outcome_name: &lessons.outcome_name,
-        tokens: &tokens,
-        features: &features,
+        tokens: &tokens[..features.len()],
+        features,
+        junk_features,
     };
     let trained =
         scorer.run(Priority::Bulk, || encoded.fit(min_impressions, prior, &report_fit))?;
@@ -115,6 +121,8 @@ struct Encoded<'a> {
     outcome_name: &'a Option<String>,
     tokens: &'a [Tokens],
     features: &'a [Features],
+    /// Of the junk head's examples, if it is to have its own.
+    junk_features: &'a [Features],
 }
 
 impl Encoded<'_> {
@@ -125,22 +133,30 @@ impl Encoded<'_> {
         report: &dyn Fn(f64) -> Result<(), TrainError>,
     ) -> Result<(Ranker, Assessment), TrainError> {
         let design = self.design;
-        let prior_scores = prior.as_deref().map(|prior| self.held_out_scores(prior));
-        let known = prior_scores
-            .as_ref()
-            .map(|scores| scores.iter().map(|s| s.unwrap_or(0.0)).collect::<Vec<_>>());
+        // The heads lean on the prior's heads. Junk is lowered only once, after both.
+        let known = prior.as_deref().map(|prior| {
+            let scores = self.held_out_scores(prior, Ranker::score_of_heads);
+            scores.into_iter().map(|score| score.unwrap_or(0.0)).collect::<Vec<_>>()
+        });
+        let prior_scores = prior.as_deref().map(|prior| self.held_out_scores(prior, Ranker::score));
+        let (junk_weights, junk_threshold) = if self.junk_features.is_empty() {
+            (Vec::new(), prior.as_ref().and_then(|prior| prior.settings.junk_threshold))
+        } else {
+            let (weights, threshold) = junk::fit(self.junk_features, self.encoder.spread())?;
+            (weights, Some(threshold))
+        };
         let heads =
             choose::heads(design, self.features, self.encoder.spread(), known.as_deref(), report)?;
 
-        let real = &self.tokens[..design.texts.len()];
         let mut words: Vec<u32> =
-            real.iter().flat_map(|t| &t.words).map(familiarity::key).collect();
+            self.tokens.iter().flat_map(|t| &t.words).map(familiarity::key).collect();
         words.sort_unstable();
         words.dedup();
         let mut ranker = Ranker {
             settings: Settings {
                 encoder: self.encoder,
                 percentiles: None,
+                junk_threshold: None,
                 bias: heads.bias,
                 lean: heads.lean,
                 calibration: Calibration::STARTING_POINT,
@@ -149,6 +165,7 @@ impl Encoded<'_> {
                 outcome_name: self.outcome_name.clone(),
             },
             weights: heads.weights,
+            junk_weights,
             seen: Seen::of(&design.folds),
             words,
             prior,
@@ -158,15 +175,25 @@ impl Encoded<'_> {
         let score = |(tokens, features): (&Tokens, &Features)| {
             ranker.mean_score(&ranker.view(tokens, features))
         };
-        let as_ranked = real.par_iter().zip(self.features).map(score).collect();
+        let as_ranked = self.tokens.par_iter().zip(self.features).map(score).collect();
         ranker.settings.percentiles = Some(Percentiles::of(as_ranked));
+        ranker.settings.junk_threshold = junk_threshold.map(|threshold| {
+            let scores = self.features.par_iter().map(|text| ranker.junk_score(text).into());
+            threshold_among(threshold, scores.collect())
+        });
 
         // Scored as a job would score them, so that the assessment is what a job will find.
         let lean = prior_scores.is_some().then(|| mean(heads.lean.map(f64::from))).flatten();
+        let likenesses: Vec<_> =
+            self.features.par_iter().map(|text| ranker.junk_likeness(text)).collect();
+        let lowered = |scores: Scores| {
+            let texts = scores.into_iter().zip(&likenesses);
+            texts.map(|(score, &junk)| Some(ranker.lowered_for_junk(score?, junk))).collect()
+        };
         let scores = HeldOutScores {
-            out_of_fold: self.held_out_scores(&ranker),
-            forward: heads.forward,
-            on_fewer_folds: heads.on_fewer_folds,
+            out_of_fold: self.held_out_scores(&ranker, Ranker::score),
+            forward: lowered(heads.forward),
+            on_fewer_folds: heads.on_fewer_folds.map(lowered),
             prior: prior_scores,
         };
         let examination = Examination::new(design, scores, min_impressions);
@@ -176,7 +203,11 @@ impl Encoded<'_> {
     }
 
     /// Each text's score from the heads of `ranker` that never saw its story.
-    fn held_out_scores(&self, ranker: &Ranker) -> Vec<Option<f64>> {
+    fn held_out_scores(
+        &self,
+        ranker: &Ranker,
+        score: fn(&Ranker, &View, Heads) -> Option<f64>,
+    ) -> Scores {
         let mut heads = vec![Heads::ALL; self.tokens.len()];
         for (texts, unseen) in
             self.design.related.iter().zip(ranker.unseen_heads_of(&self.design.related))
@@ -187,7 +218,7 @@ impl Encoded<'_> {
                 .for_each(|text| heads[text] = unseen);
         }
         let score = |text: usize| {
-            ranker.score(&ranker.view(&self.tokens[text], &self.features[text]), heads[text])
+            score(ranker, &ranker.view(&self.tokens[text], &self.features[text]), heads[text])
         };
         (0..heads.len()).into_par_iter().map(score).collect()
     }
