@@ -1,4 +1,4 @@
-"""Translates every third eligible Upworthy test into German, for the real-data tests.
+"""Translates the eligible Upworthy tests into German, for the real-data tests.
 
 usage: python tests/oracles/translate.py DATA_FOLDER target/german.json
 """
@@ -22,7 +22,7 @@ def rows(path: Path) -> list[dict[str, str]]:
 
 def main() -> None:
     data, output = map(Path, sys.argv[1:])
-    tests = {next(iter(row.values())) for row in rows(data / "upworthy-screens.csv")[::3]}
+    tests = {next(iter(row.values())) for row in rows(data / "upworthy-screens.csv")}
     arms = rows(data / "upworthy-exploratory.csv")
     headlines = {arm["headline"].strip() for arm in arms if arm["clickability_test_id"] in tests}
     texts = sorted(headlines, key=lambda text: (len(text), text))
