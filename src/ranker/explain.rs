@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::encoder::{Encoder, TooLong};
-use super::{Priority, Ranker, Scorer, familiarity};
+use super::{Heads, Priority, Ranker, Scorer, familiarity};
 use crate::validity::stats::quantile;
 
 const PASSAGE_WORDS: usize = 30;
@@ -57,7 +57,9 @@ impl Scorer {
         let versions: Vec<String> = texts.iter().flatten().flat_map(Passage::versions).collect();
         let versions: Vec<&str> = versions.iter().map(String::as_str).collect();
         let views = self.views(ranker, &versions, Priority::Long).into_iter();
-        let scores = views.map(|view| Ok(ranker.mean_score(&view?)));
+        // Without one of its words a text can look like junk, which says nothing of that word.
+        let scores =
+            views.map(|view| Ok(ranker.score_of_heads(&view?, Heads::ALL).unwrap_or_default()));
         let mut scores = scores.collect::<Result<Vec<f64>, TooLong>>()?.into_iter();
         let explain = |passages: &Vec<Passage>| {
             passages.iter().flat_map(|passage| passage.explained(&mut scores)).collect()

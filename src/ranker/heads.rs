@@ -94,8 +94,15 @@ pub struct View {
     own: [f32; FOLDS],
     prior: [f32; FOLDS],
     /// From 0 for a real text to 1 for junk.
-    pub junk_likeness: f32,
+    junk_degree: f32,
     wording: Wording,
+}
+
+impl View {
+    /// The junk head lowers its score by enough to tell the user.
+    pub fn is_junk(&self) -> bool {
+        self.junk_degree >= 0.25
+    }
 }
 
 impl Ranker {
@@ -150,18 +157,15 @@ impl Ranker {
         }
     }
 
-    pub(super) fn junk_score(&self, features: &[i8]) -> f32 {
-        features::dot(self.junk_head(), features)
+    pub(super) fn junk_degree(&self, tokens: &Tokens, features: &[i8]) -> f32 {
+        self.settings.junk_threshold.map_or(0.0, |threshold| {
+            junk::degree(junk::score(self.junk_head(), tokens, features), threshold)
+        })
     }
 
-    pub(super) fn junk_likeness(&self, features: &[i8]) -> f32 {
-        let threshold = self.settings.junk_threshold;
-        threshold.map_or(0.0, |threshold| junk::likeness(self.junk_score(features), threshold))
-    }
-
-    pub(super) fn lowered_for_junk(&self, score: f64, likeness: f32) -> f64 {
+    pub(super) fn lowered_for_junk(&self, score: f64, degree: f32) -> f64 {
         let weakest = self.settings.percentiles.as_ref().and_then(Percentiles::lowest);
-        junk::lowered(score, likeness, weakest.unwrap_or(score))
+        junk::lowered(score, degree, weakest.unwrap_or(score))
     }
 
     pub(super) fn view(&self, tokens: &Tokens, features: &[i8]) -> View {
@@ -169,7 +173,7 @@ impl Ranker {
         View {
             own: self.own_scores(features),
             prior: self.prior.as_ref().map(|prior| prior.own_scores(features)).unwrap_or_default(),
-            junk_likeness: self.junk_likeness(features),
+            junk_degree: self.junk_degree(tokens, features),
             wording: Wording::of(tokens, |word| {
                 rankers().any(|r| r.words.binary_search(&word).is_ok())
             }),
@@ -178,7 +182,7 @@ impl Ranker {
 
     /// On the scale of logit CTR; none if no head is chosen.
     pub fn score(&self, view: &View, heads: Heads) -> Option<f64> {
-        Some(self.lowered_for_junk(self.score_of_heads(view, heads)?, view.junk_likeness))
+        Some(self.lowered_for_junk(self.score_of_heads(view, heads)?, view.junk_degree))
     }
 
     /// The mean of the chosen heads, before junk is lowered.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::rankings::document::unfamiliar_note;
+use super::rankings::document::{junk_note, unfamiliar_note};
 use super::{Result, Service};
 use crate::bounded;
 use crate::invalid::{self, Invalid};
@@ -79,7 +79,9 @@ impl Scores {
         let unfamiliar = scores.iter().filter(|score| score.unfamiliar).count();
         let meaning = "Such a text's score means little.";
         let note = unfamiliar_note(unfamiliar, scores.len(), meaning, Some(ranker.encoder()));
-        Self { scores, warnings: note.into_iter().collect() }
+        let junk = (0..scores.len()).filter(|&at| views[at].is_junk() && !scores[at].unfamiliar);
+        let junk_note = junk_note(junk.map(|at| texts[at].as_ref()).collect());
+        Self { scores, warnings: note.into_iter().chain(junk_note).collect() }
     }
 }
 

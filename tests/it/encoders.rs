@@ -124,10 +124,14 @@ async fn a_long_text_is_explained_a_passage_at_a_time() {
         json!({"word": "by", "effect": 0.0, "skipped": true, "stands_out": false})
     );
 
-    let texts = [passage.clone(), passage.replace("item10 ", "")];
-    let scores = app.post("/v1/scores", json!({"texts": texts})).await.json(200);
+    let real = "The library stayed open all night";
+    let short = app.rank(json!({"variants": [real, passage], "explain": true})).await;
+    let [of_real, of_passage] = [0, 1].map(|at| &short["variants"][at]["words"]);
+    assert_eq!(of_passage[3], words(0)[3]);
+    let scores = app.post("/v1/scores", json!({"texts": [real, real.replace("open ", "")]})).await;
+    let scores = scores.json(200);
     let [whole, without] = [0, 1].map(|at| number(&scores["scores"][at]["score"]));
-    assert_near(&words(0)[3]["effect"], whole - without, 1e-8);
+    assert_near(&of_real[3]["effect"], whole - without, 1e-8);
 }
 
 #[tokio::test]

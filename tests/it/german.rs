@@ -51,6 +51,6 @@ async fn the_multilingual_ranker_carries_over() {
     let tests = import::examples(file("upworthy-exploratory.csv"), &Choices::default()).unwrap();
     let multilingual = clear_pairs_right(Encoder::Multilingual, &tests.packages, &german).await;
     let english = clear_pairs_right(Encoder::English, &tests.packages, &german).await;
-    // The goal is 0.72, which it misses by half a point. This guards what it has.
+    // The goal is 0.72, which it misses by 0.006. This guards what it has.
     assert!(multilingual >= 0.71 && multilingual > english);
 }

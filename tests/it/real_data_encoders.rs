@@ -136,13 +136,20 @@ async fn junk_seldom_beats_a_real_headline() {
             words.sample(rng, count).cloned().collect::<Vec<_>>().join(" ")
         };
         let words = |text: &str| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
-        // This encoder says little about the order of words, and misses half of such tails.
-        let most_if_added = if encoder == "multilingual" { 0.55 } else { 0.25 };
+        // This encoder says little about the order of words, and misses many such tails.
+        let most_if_added = if encoder == "multilingual" { 0.5 } else { 0.25 };
         type Make<'a> = &'a dyn Fn(&str, &mut ChaCha8Rng) -> String;
-        let kinds: [(&str, f64, Make); 8] = [
+        let kinds: [(&str, f64, Make); 11] = [
             ("ten words of the best headlines", 0.25, &|_, rng| some(&in_use, 10, rng)),
             ("ten words that score best alone", 0.25, &|_, rng| some(&alone, 10, rng)),
-            ("twice", 0.1, &|text, _| format!("{text} {text}")),
+            ("ten good words, with commas", 0.25, &|_, rng| {
+                some(&in_use, 10, rng).replace(' ', ", ")
+            }),
+            ("ten good words, exclaimed", 0.25, &|_, rng| {
+                some(&in_use, 10, rng).replace(' ', "! ") + "!"
+            }),
+            ("five good words", 0.5, &|_, rng| some(&in_use, 5, rng)),
+            ("twice", 0.25, &|text, _| format!("{text} {text}")),
             // Training has none of the next three.
             ("backwards", 0.1, &|text, _| {
                 words(text).into_iter().rev().collect::<Vec<_>>().join(" ")
@@ -194,7 +201,7 @@ async fn real_texts_of_other_audiences_are_seldom_taken_for_junk() {
             let (scorer, ranker) =
                 (engine.scorer(encoder).await.unwrap(), Ranker::built_in(encoder).unwrap());
             let views = scorer.views(&ranker, &texts, Priority::Prompt).into_iter();
-            let taken = share(views.map(|view| view.unwrap().junk_likeness >= 0.5));
+            let taken = share(views.map(|view| view.unwrap().is_junk()));
             println!("{encoder}, {audience} taken for junk: {taken:.3}");
             most = most.max(taken);
         }

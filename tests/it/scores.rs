@@ -80,7 +80,9 @@ async fn junk_loses_to_a_dull_text_with_the_built_in_ranker_and_with_a_small_tra
     let trained = app.train(&app.dataset(made_up::csv(40, 3)).await).await;
     let junk = [
         "shocking this woman secret you won't believe what happens sex video wow",
-        "insane celebrity leaked millionaire doctors furious tonight",
+        "insane celebrity secret leaked millionaire doctors furious tonight",
+        "shocking! secret! leaked! naked! viral! you won't believe! wait for it!",
+        "woman, photos, teacher, racist, naked, cop, girl, walmart",
         &format!("{CURIOUS} {CURIOUS}"),
         "a",
     ];
@@ -94,4 +96,8 @@ async fn junk_loses_to_a_dull_text_with_the_built_in_ranker_and_with_a_small_tra
     assert!(built_in[1..].iter().all(|junk| number(&junk["score"]) < of_dull), "{built_in:?}");
     let own = scores(json!({"kind": "ranker", "ranker_id": trained["id"]})).await;
     assert!(own[1..].iter().all(|junk| number(&junk["percentile"]) < 25.0), "{own:?}");
+
+    let ranking = app.rank(json!({"variants": [DULL, junk[0], junk[1]]})).await;
+    let warning = text(&ranking["warnings"][0]);
+    assert!(warning.starts_with("\"shocking this") && warning.contains("1 more read"), "{warning}");
 }

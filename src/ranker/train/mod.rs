@@ -8,6 +8,7 @@ mod assess;
 mod choose;
 mod design;
 mod junk;
+mod junk_examples;
 mod kernel;
 mod krylov;
 mod lessons;
@@ -24,7 +25,7 @@ use super::encoder::{Encoder, Tokens, TooLong};
 use super::familiarity::{self, Languages};
 use super::features::Features;
 use super::heads::{Settings, View};
-use super::junk::threshold_among;
+use super::junk::{score as junk_score, threshold_among};
 use super::percentiles::Percentiles;
 use super::seen::Seen;
 use super::{Heads, Judged, Priority, Ranker, Scorer};
@@ -86,12 +87,17 @@ pub fn train(
 ) -> Result<(Ranker, Assessment), TrainError> {
     let report = |share: f64| proceed(share).then_some(()).ok_or(TrainError::Interrupted);
     let design = Design::of(Material::of(lessons)?)?;
+    let tokens = (design.texts.iter())
+        .map(|text| scorer.tokens(text).map_err(|e| TrainError::TooLong(excerpt(text), e)));
+    let mut tokens = tokens.collect::<Result<Vec<_>, _>>()?;
     // A ranker that leans on another uses that one's junk head.
-    let junk = if prior.is_none() { junk::examples(&design.texts) } else { Vec::new() };
-    let texts = design.texts.iter().copied().chain(junk.iter().map(String::as_str));
-    let tokens =
-        texts.map(|text| scorer.tokens(text).map_err(|e| TrainError::TooLong(excerpt(text), e)));
-    let tokens = tokens.collect::<Result<Vec<_>, _>>()?;
+    if prior.is_none() {
+        for three in junk_examples::made_from(&design.texts) {
+            // A made-up text may be too long for the encoder, and its three are then left out.
+            let three: Result<Vec<_>, _> = three.iter().map(|text| scorer.tokens(text)).collect();
+            tokens.extend(three.unwrap_or_default());
+        }
+    }
     let mut features = Vec::new();
     for chunk in tokens.chunks(256) {
         report(ENCODING_SHARE * features.len() as f64 / tokens.len() as f64)?;
@@ -175,19 +181,21 @@ impl Encoded<'_> {
         let score = |(tokens, features): (&Tokens, &Features)| {
             ranker.mean_score(&ranker.view(tokens, features))
         };
-        let as_ranked = self.tokens.par_iter().zip(self.features).map(score).collect();
+        let texts = || self.tokens.par_iter().zip(self.features);
+        let as_ranked = texts().map(score).collect();
         ranker.settings.percentiles = Some(Percentiles::of(as_ranked));
         ranker.settings.junk_threshold = junk_threshold.map(|threshold| {
-            let scores = self.features.par_iter().map(|text| ranker.junk_score(text).into());
+            let scores =
+                texts().map(|(tokens, text)| junk_score(ranker.junk_head(), tokens, text).into());
             threshold_among(threshold, scores.collect())
         });
 
         // Scored as a job would score them, so that the assessment is what a job will find.
         let lean = prior_scores.is_some().then(|| mean(heads.lean.map(f64::from))).flatten();
-        let likenesses: Vec<_> =
-            self.features.par_iter().map(|text| ranker.junk_likeness(text)).collect();
+        let degrees: Vec<_> =
+            texts().map(|(tokens, text)| ranker.junk_degree(tokens, text)).collect();
         let lowered = |scores: Scores| {
-            let texts = scores.into_iter().zip(&likenesses);
+            let texts = scores.into_iter().zip(&degrees);
             texts.map(|(score, &junk)| Some(ranker.lowered_for_junk(score?, junk))).collect()
         };
         let scores = HeldOutScores {

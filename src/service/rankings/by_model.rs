@@ -150,7 +150,7 @@ fn scores(study: &Study, entries: &[Entry]) -> Option<Vec<Scored>> {
             score: means[variant],
         };
         let personas = subject.personas.iter().zip(&views).map(view).collect();
-        Some(Scored { score: scores[variant], trust: 1.0, personas })
+        Some(Scored { score: scores[variant], trust: 1.0, is_junk: false, personas })
     };
     asked_texts(entries).into_iter().map(scored).collect()
 }

@@ -18,6 +18,7 @@ pub fn scores(ranker: &Ranker, texts: &[&str], views: &[View]) -> Vec<Scored> {
     let scored = |(text, view): (&&str, &View)| Scored {
         score: ranker.mean_score(view),
         trust: ranker.trust(text, view),
+        is_junk: view.is_junk(),
         personas: Vec::new(),
     };
     texts.iter().zip(views).map(scored).collect()

@@ -82,6 +82,7 @@ pub struct Scored {
     pub score: f64,
     /// From 0 for a text unlike any in training, to 1.
     pub trust: f64,
+    pub is_junk: bool,
     pub personas: Vec<PersonaScore>,
 }
 
@@ -129,6 +130,8 @@ impl Ranking {
         let by_score = || ranks(&contenders.iter().map(|c| c.score).collect::<Vec<_>>());
         let rank = odds.as_ref().map_or_else(by_score, |odds| odds.rank.clone());
 
+        let junk = firsts.iter().filter(|&&at| scored[at].is_junk && scored[at].trust >= FAMILIAR);
+        let junk_note = junk_note(junk.map(|&at| entries[at].text.as_str()).collect());
         let ranked = entries.iter().zip(scored).enumerate().map(|(index, (entry, scored))| {
             let copy_of = Some(first_copy[index]).filter(|&first| first != index);
             let at = firsts.partition_point(|&first| first < first_copy[index]);
@@ -158,7 +161,7 @@ impl Ranking {
             variants: test.variants.iter().map(|&at| firsts[at]).collect(),
             ..test
         });
-        self.warnings.extend(self.notes());
+        self.warnings.extend(self.notes().into_iter().chain(junk_note));
         self.status = Status::Succeeded;
     }
 
@@ -209,5 +212,17 @@ pub fn unfamiliar_note(
     };
     Some(format!(
         "{which} unlike anything this ranker was trained on, as {example} would be. {meaning}{advice}"
+    ))
+}
+
+pub fn junk_note(texts: Vec<&str>) -> Option<String> {
+    let first = excerpt(texts.first()?);
+    let which = match texts.len() - 1 {
+        0 => format!("{first} reads"),
+        others => format!("{first} and {others} more read"),
+    };
+    Some(format!(
+        "{which} more like loose words than like the texts that this ranker was trained on, and so \
+         scored lower. If your readers get such texts, train a ranker on them."
     ))
 }

@@ -139,7 +139,7 @@ impl Service {
         let length = |entry: &Entry| {
             let variant = Variant { text: entry.text.trim().to_owned(), ..Variant::default() };
             let score = DirectScore::Length.of(&variant).unwrap_or_default();
-            Scored { score, trust: 1.0, personas: Vec::new() }
+            Scored { score, trust: 1.0, is_junk: false, personas: Vec::new() }
         };
         Ok(entries.iter().map(length).collect())
     }
