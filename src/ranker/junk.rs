@@ -6,7 +6,7 @@ use super::encoder::Tokens;
 use super::features;
 use crate::validity::stats::quantile;
 
-/// On the junk head's scale, where made-up junk lies 1 above real texts, junk starts this far above them.
+/// The junk head puts made-up junk 1 above real texts. Junk starts this far above them.
 pub const MARGIN: f32 = 0.5;
 /// Over this much more, a text goes from real to junk.
 const RAMP: f32 = 0.2;
