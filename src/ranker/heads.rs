@@ -94,7 +94,7 @@ pub struct View {
     own: [f32; FOLDS],
     prior: [f32; FOLDS],
     /// From 0 for a real text to 1 for junk.
-    junk_degree: f32,
+    pub(super) junk_degree: f32,
     wording: Wording,
 }
 
@@ -157,7 +157,7 @@ impl Ranker {
         }
     }
 
-    pub(super) fn junk_degree(&self, tokens: &Tokens, features: &[i8]) -> f32 {
+    fn junk_degree(&self, tokens: &Tokens, features: &[i8]) -> f32 {
         self.settings.junk_threshold.map_or(0.0, |threshold| {
             junk::degree(junk::score(self.junk_head(), tokens, features), threshold)
         })

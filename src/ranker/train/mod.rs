@@ -24,7 +24,7 @@ pub use lessons::Lessons;
 use super::encoder::{Encoder, Tokens, TooLong};
 use super::familiarity::{self, Languages};
 use super::features::Features;
-use super::heads::{Settings, View};
+use super::heads::Settings;
 use super::junk::{score as junk_score, threshold_among};
 use super::percentiles::Percentiles;
 use super::seen::Seen;
@@ -139,12 +139,13 @@ impl Encoded<'_> {
         report: &dyn Fn(f64) -> Result<(), TrainError>,
     ) -> Result<(Ranker, Assessment), TrainError> {
         let design = self.design;
+        let of_prior = prior.as_deref().map(|prior| (prior, self.held_out(prior)));
         // The heads lean on the prior's heads. Junk is lowered only once, after both.
-        let known = prior.as_deref().map(|prior| {
-            let scores = self.held_out_scores(prior, Ranker::score_of_heads);
-            scores.into_iter().map(|score| score.unwrap_or(0.0)).collect::<Vec<_>>()
+        let known = of_prior.as_ref().map(|(_, (scores, _))| {
+            scores.iter().map(|score| score.unwrap_or(0.0)).collect::<Vec<_>>()
         });
-        let prior_scores = prior.as_deref().map(|prior| self.held_out_scores(prior, Ranker::score));
+        let prior_scores =
+            of_prior.map(|(prior, (scores, degrees))| lowered(prior, scores, &degrees));
         let (junk_weights, junk_threshold) = if self.junk_features.is_empty() {
             (Vec::new(), prior.as_ref().and_then(|prior| prior.settings.junk_threshold))
         } else {
@@ -192,16 +193,12 @@ impl Encoded<'_> {
 
         // Scored as a job would score them, so that the assessment is what a job will find.
         let lean = prior_scores.is_some().then(|| mean(heads.lean.map(f64::from))).flatten();
-        let degrees: Vec<_> =
-            texts().map(|(tokens, text)| ranker.junk_degree(tokens, text)).collect();
-        let lowered = |scores: Scores| {
-            let texts = scores.into_iter().zip(&degrees);
-            texts.map(|(score, &junk)| Some(ranker.lowered_for_junk(score?, junk))).collect()
-        };
+        let (out_of_fold, degrees) = self.held_out(&ranker);
+        let lower = |scores| lowered(&ranker, scores, &degrees);
         let scores = HeldOutScores {
-            out_of_fold: self.held_out_scores(&ranker, Ranker::score),
-            forward: lowered(heads.forward),
-            on_fewer_folds: heads.on_fewer_folds.map(lowered),
+            out_of_fold: lower(out_of_fold),
+            forward: lower(heads.forward),
+            on_fewer_folds: heads.on_fewer_folds.map(lower),
             prior: prior_scores,
         };
         let examination = Examination::new(design, scores, min_impressions);
@@ -210,12 +207,8 @@ impl Encoded<'_> {
         Ok((ranker.sealed(), assessment))
     }
 
-    /// Each text's score from the heads of `ranker` that never saw its story.
-    fn held_out_scores(
-        &self,
-        ranker: &Ranker,
-        score: fn(&Ranker, &View, Heads) -> Option<f64>,
-    ) -> Scores {
+    /// Each text's score from the heads of `ranker` that never saw its story, and its degree of junk.
+    fn held_out(&self, ranker: &Ranker) -> (Scores, Vec<f32>) {
         let mut heads = vec![Heads::ALL; self.tokens.len()];
         for (texts, unseen) in
             self.design.related.iter().zip(ranker.unseen_heads_of(&self.design.related))
@@ -226,8 +219,14 @@ impl Encoded<'_> {
                 .for_each(|text| heads[text] = unseen);
         }
         let score = |text: usize| {
-            score(ranker, &ranker.view(&self.tokens[text], &self.features[text]), heads[text])
+            let view = ranker.view(&self.tokens[text], &self.features[text]);
+            (ranker.score_of_heads(&view, heads[text]), view.junk_degree)
         };
-        (0..heads.len()).into_par_iter().map(score).collect()
+        (0..heads.len()).into_par_iter().map(score).unzip()
     }
+}
+
+fn lowered(ranker: &Ranker, scores: Scores, junk_degrees: &[f32]) -> Scores {
+    let texts = scores.into_iter().zip(junk_degrees);
+    texts.map(|(score, &degree)| Some(ranker.lowered_for_junk(score?, degree))).collect()
 }
