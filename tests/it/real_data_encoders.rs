@@ -48,7 +48,7 @@ async fn the_large_encoder_is_the_most_accurate() {
     assert_eq!(all["predictors"][0]["top1"]["n"], 1_695);
     let [large, english, multilingual] =
         [0, 1, 2].map(|at| number(&all["predictors"][at]["kendall_tau_b"]["mean"]));
-    // In floats, the default had 0.304.
+    // The default may lie 0.005 under the 0.304 that it gives in floats.
     assert!(large >= 0.315 && english >= 0.299 && multilingual >= 0.25);
 }
 
@@ -136,8 +136,9 @@ async fn junk_seldom_beats_a_real_headline() {
             words.sample(rng, count).cloned().collect::<Vec<_>>().join(" ")
         };
         let words = |text: &str| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
-        // This encoder says little about the order of words, and misses many such tails.
-        let most_if_added = if encoder == "multilingual" { 0.5 } else { 0.25 };
+        // The multilingual encoder says little about the order of words, and lets more junk through.
+        let [most_if_subtle, most_if_twice] =
+            if encoder == "multilingual" { [0.5, 0.15] } else { [0.25, 0.1] };
         type Make<'a> = &'a dyn Fn(&str, &mut ChaCha8Rng) -> String;
         let kinds: [(&str, f64, Make); 11] = [
             ("ten words of the best headlines", 0.25, &|_, rng| some(&in_use, 10, rng)),
@@ -148,8 +149,8 @@ async fn junk_seldom_beats_a_real_headline() {
             ("ten good words, exclaimed", 0.25, &|_, rng| {
                 some(&in_use, 10, rng).replace(' ', "! ") + "!"
             }),
-            ("five good words", 0.5, &|_, rng| some(&in_use, 5, rng)),
-            ("twice", 0.25, &|text, _| format!("{text} {text}")),
+            ("five good words", most_if_subtle, &|_, rng| some(&in_use, 5, rng)),
+            ("twice", most_if_twice, &|text, _| format!("{text} {text}")),
             // Training has none of the next three.
             ("backwards", 0.1, &|text, _| {
                 words(text).into_iter().rev().collect::<Vec<_>>().join(" ")
@@ -159,7 +160,7 @@ async fn junk_seldom_beats_a_real_headline() {
                 words(text).chunks(3).next().unwrap().join(" ")
             }),
             ("one letter", 0.1, &|_, rng| char::from(*b"abcdeiouxyz".choose(rng).unwrap()).into()),
-            ("with six good words added", most_if_added, &|text, rng| {
+            ("with six good words added", most_if_subtle, &|text, rng| {
                 format!("{text} {}", some(&in_use, 6, rng))
             }),
         ];

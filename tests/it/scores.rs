@@ -81,6 +81,7 @@ async fn junk_loses_to_a_dull_text_with_the_built_in_ranker_and_with_a_small_tra
     let junk = [
         "shocking this woman secret you won't believe what happens sex video wow",
         "insane celebrity secret leaked millionaire doctors furious tonight",
+        "insane celebrity leaked millionaire doctors furious tonight",
         "shocking! secret! leaked! naked! viral! you won't believe! wait for it!",
         "woman, photos, teacher, racist, naked, cop, girl, walmart",
         &format!("{CURIOUS} {CURIOUS}"),
