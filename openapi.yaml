@@ -7132,8 +7132,8 @@ components:
           type: number
           format: double
           description: |-
-            The text's score, less its score without this word. A text of over 30 words is cut into
-            passages, and the score is that of the word's passage.
+            The text's score, less its score without this word, both before junk is lowered. A text of
+            over 30 words is cut into passages, and the score is that of the word's passage.
         skipped:
           type: boolean
           description: The word is filler, stands alone, or is not among its passage's twelve longest, so its effect is given as 0.

@@ -36,8 +36,8 @@ const FOREIGN_FILLER: &str = "à al als au auf aus aux bei com con da dans das d
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Word {
     pub word: String,
-    /// The text's score, less its score without this word. A text of over 30 words is cut into
-    /// passages, and the score is that of the word's passage.
+    /// The text's score, less its score without this word, both before junk is lowered. A text of
+    /// over 30 words is cut into passages, and the score is that of the word's passage.
     pub effect: f64,
     /// The word is filler, stands alone, or is not among its passage's twelve longest, so its effect is given as 0.
     #[serde(default)]
